@@ -1,0 +1,11 @@
+export type Environment = Record<string, string>;
+
+/** Where and with what a CLI call was made. It travels in a header and is never stored or logged. */
+export type Caller = {
+  cwd: string;
+  env: Environment;
+  /** Chosen by the client, to pick its own `progress` events out of the stream. */
+  request?: string;
+};
+
+export const callerHeader = "bridge-caller";
