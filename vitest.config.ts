@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config";
+import { defineThreads } from "./scripts/threads.mjs";
 
 const slow = { testTimeout: 90_000, hookTimeout: 90_000 };
 
@@ -6,7 +7,7 @@ export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      { test: { name: "unit", include: ["src/**/*.test.ts"], ...slow } },
+      { define: await defineThreads(), test: { name: "unit", include: ["src/**/*.test.ts"], ...slow } },
       { test: { name: "cli", include: ["test/*.test.ts"], ...slow } },
     ],
   },

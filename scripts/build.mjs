@@ -1,5 +1,6 @@
 import { chmodSync, readFileSync } from "node:fs";
 import { build } from "esbuild";
+import { defineThreads } from "./threads.mjs";
 
 const { version, dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
@@ -19,7 +20,7 @@ await build({
   minify: true,
   keepNames: true,
   external: Object.keys(dependencies),
-  define: { BRIDGE_VERSION: JSON.stringify(version), BRIDGE_BUILT_AT: String(Date.now()) },
+  define: { BRIDGE_VERSION: JSON.stringify(version), BRIDGE_BUILT_AT: String(Date.now()), ...(await defineThreads()) },
   logLevel: "warning",
 });
 chmodSync("dist/bridge.cjs", 0o755);

@@ -44,6 +44,10 @@ export function systemCodeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
 }
 
+export function isCorruption(error: unknown): boolean {
+  return /^SQLITE_(CORRUPT|NOTADB)/.test(systemCodeOf(error) ?? "");
+}
+
 export function toBridgeError(error: unknown): BridgeError {
   if (error instanceof BridgeError) return error;
   const code = systemCodeOf(error) ?? "";
@@ -54,7 +58,7 @@ export function toBridgeError(error: unknown): BridgeError {
       "Free some space and try again.",
     );
   }
-  if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) {
+  if (isCorruption(error)) {
     return new BridgeError("history_unreadable", "bridge.db is corrupt.", "Run `bridge snapshot restore`.");
   }
   return new BridgeError("internal", messageOf(error), "Run `bridge doctor`; bridge.log has the details.");
