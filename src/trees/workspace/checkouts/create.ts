@@ -1,0 +1,168 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { Environment } from "../../../contract/caller.ts";
+import { BridgeError } from "../../../contract/errors.ts";
+import type { Context } from "../context.ts";
+import { Git } from "../git/git.ts";
+import { branchOf, layoutOf } from "../git/layout.ts";
+import { type Location, locate, type Repository, realFolder } from "../git/repository.ts";
+import type { WorktreeRecord } from "../inventory.ts";
+import { repoSettingsOf } from "../settings.ts";
+import { addCheckout, finishCheckout, type Progress, removeUnused, repositoryGit } from "./checkout.ts";
+import { copyFiles, includedFiles } from "./includes.ts";
+
+export type Placement = { worktree: WorktreeRecord; subfolder: string; notices: string[] };
+
+type Plan = Pick<WorktreeRecord, "parent" | "baseRef" | "source"> & {
+  repository: Repository;
+  kind: "task" | "worker";
+  title: string;
+  commit: string;
+};
+
+const maxSlugChars = 40;
+const offerHere = "or pass --here to work in the folder itself";
+
+function slugOf(title: string): string {
+  const plain = title.slice(0, 1000).normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  const words = (plain.match(/[a-z0-9]+/g) ?? []).join("-");
+  const slug = words.length > maxSlugChars ? words.slice(0, maxSlugChars + 1).replace(/-[^-]*$|.$/, "") : words;
+  // "last" already names a session.
+  return slug === "" || slug === "last" ? "task" : slug;
+}
+
+function firstFree(stem: string, isTaken: (slug: string) => boolean): string {
+  let slug = stem;
+  for (let suffix = 2; isTaken(slug); suffix++) slug = `${stem}-${suffix}`;
+  return slug;
+}
+
+export function checkoutsFolder(context: Context, repository: Pick<Repository, "id" | "path">): string {
+  return join(context.home, "worktrees", `${slugOf(basename(repository.path))}-${repository.id.slice(0, 6)}`);
+}
+
+export async function createTask(context: Context, o: Progress & { dir: string; title: string; base?: string }) {
+  const location = await locate(o.dir, o.env);
+  if (!location) {
+    throw new BridgeError(
+      "not_a_repository",
+      `${o.dir} is not in a git repository.`,
+      `Run \`git init\`, ${offerHere}.`,
+    );
+  }
+  const { repository, checkout: source } = location;
+  const settings = repoSettingsOf(context.settings(), { source, repositoryPath: repository.path });
+  const base = await resolveBase(Git.within(o.dir, o.env), o.base ?? settings.base);
+  const [{ worktree, notices }, dirty] = await Promise.all([
+    createCheckout(context, { repository, kind: "task", title: o.title, parent: null, source, ...base }, o),
+    hasLocalChanges(location, o.env),
+  ]);
+  if (dirty) notices.unshift(`${source} has uncommitted changes. The task starts without them.`);
+  if (existsSync(join(worktree.path, location.subfolder))) return { worktree, subfolder: location.subfolder, notices };
+  notices.push(`${location.subfolder} is not in the base commit, so the task starts at the top of the repository.`);
+  return { worktree, subfolder: "", notices };
+}
+
+async function hasLocalChanges({ checkout }: Location, env: Environment): Promise<boolean> {
+  if (!checkout) return false;
+  const { stdout } = await Git.at(checkout, env).attempt(["status", "--porcelain", "--untracked-files=normal"]);
+  return stdout.length > 0;
+}
+
+async function resolveBase(git: Git, base = "HEAD"): Promise<{ commit: string; baseRef: string | null }> {
+  const commit = await git.commitOf(base);
+  if (!commit && base === "HEAD") {
+    throw new BridgeError("refused", "This repository has no commits yet.", `Make a first commit, ${offerHere}.`);
+  }
+  if (!commit) throw new BridgeError("not_found", `The base "${base}" names no commit.`, "See `git branch --all`.");
+  const names = await git.lines(["rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", base]);
+  return { commit, baseRef: names.find((name) => /^refs\/(heads|remotes)\//.test(name)) ?? null };
+}
+
+/** Makes a branch at `plan.commit` and a checkout of it, or leaves nothing behind. */
+export async function createCheckout(context: Context, plan: Plan, o: Progress) {
+  const { id } = await recordIntent(context, plan, o.env);
+  return context.locks.run(id, async () => {
+    const worktree = context.inventory.get(id);
+    try {
+      o.onProgress?.(`Checking out ${worktree.branch}\n`);
+      mkdirSync(dirname(worktree.path), { recursive: true });
+      // Made from a commit id, the branch gets no upstream, so a plain push cannot reach the base.
+      await repositoryGit(worktree, o.env).run(["branch", "--no-track", `${worktree.branch}`, plan.commit]);
+      await addCheckout(context, worktree, [`${worktree.branch}`], o.env);
+      const notices = await finishCheckout(worktree, plan.commit, o);
+      const { source } = worktree;
+      const copies = source ? await copyFiles(source, worktree.path, await includedFiles(source, o.env)) : {};
+      return { worktree: context.inventory.update(id, { phase: "present", copies }, "created"), notices };
+    } catch (error) {
+      await undoCreation(context, worktree, o.env);
+      throw error;
+    }
+  });
+}
+
+async function recordIntent(context: Context, plan: Plan, env: Environment): Promise<WorktreeRecord> {
+  const { repository, kind, parent, baseRef, source } = plan;
+  const listing = ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/bridge", "refs/remotes/*/bridge/*"];
+  const branches = await repositoryGit(repository, env).lines(listing);
+  // Git cannot hold both a branch named "bridge" and branches below it.
+  const prefix = branches.includes("bridge") ? "bridge-" : "bridge/";
+  const used = new Set(branches.map((name) => /(?:^|\/)bridge\/([^/]+)/.exec(name)?.[1]));
+  const folder = checkoutsFolder(context, repository);
+  const slug = firstFree(
+    slugOf(plan.title),
+    (name) => used.has(name) || context.inventory.hasSlug(name) || existsSync(join(folder, name)),
+  );
+  return context.inventory.add({
+    ...repositoryFields(repository),
+    ...{ slug, kind, parent, baseRef, source },
+    path: join(folder, slug),
+    branch: prefix + slug,
+    phase: "creating",
+    baseCommit: plan.commit,
+    copies: {},
+    needsSetup: true,
+  });
+}
+
+function repositoryFields(repository: Repository | undefined) {
+  const { id = null, path = null, commonDir = null } = repository ?? {};
+  return { repository: id, repositoryPath: path, commonDir };
+}
+
+export async function undoCreation(context: Context, worktree: WorktreeRecord, env: Environment): Promise<void> {
+  await removeUnused(context, worktree);
+  if (existsSync(worktree.commonDir ?? "")) {
+    // Naming the commit deletes the branch only if nothing was added to it.
+    const args = ["update-ref", "-d", `refs/heads/${worktree.branch}`, `${worktree.baseCommit}`];
+    await repositoryGit(worktree, env).attempt(args);
+  }
+  context.inventory.remove(worktree.id);
+}
+
+/** The user's own folder as a worktree. There is one record for it, however many sessions work there. */
+export async function useFolder(context: Context, o: { dir: string; env: Environment }): Promise<Placement> {
+  const found = await locate(o.dir, o.env);
+  const location = found?.checkout ? found : undefined;
+  const path = location?.checkout ?? realFolder(o.dir);
+  const fields = repositoryFields(location?.repository);
+  const baseCommit = location ? await Git.at(path, o.env).commitOf("HEAD") : null;
+  const layout = location && layoutOf(path);
+  const worktree =
+    context.inventory.at(path).find((known) => known.repository === fields.repository) ??
+    context.inventory.add({
+      ...fields,
+      path,
+      slug: firstFree(slugOf(basename(path)), (name) => context.inventory.hasSlug(name)),
+      kind: "here",
+      phase: "present",
+      parent: null,
+      branch: layout ? branchOf(layout) : null,
+      baseRef: null,
+      baseCommit,
+      source: path,
+      copies: {},
+    });
+  const notices = location ? [] : [`${path} is not a git checkout, so Bridge cannot tell when its files change.`];
+  return { worktree, subfolder: location?.subfolder ?? "", notices };
+}

@@ -1,0 +1,41 @@
+import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import type { Environment } from "../../../contract/caller.ts";
+import { BridgeError } from "../../../contract/errors.ts";
+
+export type Outcome = { code: number; stdout: Buffer; stderr: string };
+
+export type ProgramOptions = {
+  cwd: string;
+  env: Environment;
+  input?: Buffer | string;
+  /** Takes stdout as it comes, instead of the outcome. */
+  onStdout?: (chunk: Buffer) => void;
+  signal?: AbortSignal;
+};
+
+const keptStderrChars = 16_000;
+
+/** Runs a program to its end. Only a failure to start it throws. */
+export function runProgram(program: string, args: string[], options: ProgramOptions): Promise<Outcome> {
+  const { cwd, env, input, onStdout, signal } = options;
+  return new Promise((resolve, reject) => {
+    const child = spawn(program, args, { cwd, env, signal });
+    const chunks: Buffer[] = [];
+    let stderr = "";
+    child.stdout.on("data", onStdout ?? ((chunk: Buffer) => chunks.push(chunk)));
+    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      stderr = (stderr + text).slice(-keptStderrChars);
+    });
+    // A program may exit without reading its input; its exit code tells the story.
+    child.stdin.on("error", () => {}).end(input);
+    child.on("error", (error) => reject(cannotStart(program, cwd, error)));
+    child.on("close", (code) => resolve({ code: code ?? 128, stdout: Buffer.concat(chunks), stderr: stderr.trim() }));
+  });
+}
+
+function cannotStart(program: string, cwd: string, error: Error): BridgeError {
+  return existsSync(cwd)
+    ? new BridgeError("failed", `Could not run ${program}: ${error.message}.`, `Check that ${program} is on your PATH.`)
+    : new BridgeError("not_found", `The folder ${cwd} does not exist.`, "Check the path.");
+}

@@ -1,0 +1,122 @@
+import type { Environment } from "../../../contract/caller.ts";
+import { messageOf } from "../../../contract/errors.ts";
+import type { WorktreeId } from "../../../contract/ids.ts";
+import type { Divergence, Sighting, Stamp } from "../../../contract/stamps.ts";
+import type { Log } from "../../../system/log.ts";
+import { KeyedMutex } from "../../../system/mutex.ts";
+import { Git, thorough } from "../git/git.ts";
+import { absenceOf, type WorktreeRecord } from "../inventory.ts";
+import { comparePaths, toPathChanges } from "./compare.ts";
+import type { FileStates } from "./file-states.ts";
+import type { PathLists } from "./path-lists.ts";
+import { type Scan, Scanner, stampOf } from "./scanner.ts";
+
+export type LookOptions = { env: Environment; full?: boolean };
+
+const deadlineMs = 5000;
+const idleMs = 5 * 60_000;
+const stillReading = "the files are taking over 5 s to read";
+
+type Active = { scanner: Scanner; abort: AbortController; idle: NodeJS.Timeout; pending: number; overdue: number };
+
+/** Takes stamps, one at a time for each worktree, and remembers what it learned while a worktree is in use. */
+export class Stamper {
+  readonly #active = new Map<WorktreeId, Active>();
+  readonly #mutex = new KeyedMutex<WorktreeId>();
+
+  constructor(private readonly deps: { fileStates: FileStates; pathLists: PathLists; log: Log }) {}
+
+  /** Scans and records, however long it takes. */
+  async scan(worktree: WorktreeRecord, { env }: LookOptions): Promise<Scan> {
+    const absence = absenceOf(worktree);
+    if (absence) throw new Error(absence);
+    const active = this.#activate(worktree);
+    active.pending++;
+    try {
+      return await this.#mutex.run(worktree.id, async () => {
+        const scan = await active.scanner.scan(env);
+        await this.deps.pathLists.save(scan.dirty);
+        return scan;
+      });
+    } finally {
+      active.pending--;
+      active.idle.refresh();
+      if (this.deps.fileStates.needsSweep) {
+        this.deps.fileStates.sweep().catch((err) => this.deps.log.warn({ err }, "bridge: file states not swept"));
+      }
+    }
+  }
+
+  async sight(worktree: WorktreeRecord, options: LookOptions): Promise<Sighting> {
+    try {
+      return { stamp: stampOf(await this.#scanInTime(worktree, options)) };
+    } catch (error) {
+      return { stamp: null, reason: messageOf(error) };
+    }
+  }
+
+  async divergence(worktree: WorktreeRecord, stamp: Stamp, options: LookOptions): Promise<Divergence> {
+    let now: Scan;
+    try {
+      now = await this.#scanInTime(worktree, options);
+    } catch (error) {
+      return { state: "unknown", reason: messageOf(error) };
+    }
+    const headMoved = now.head !== stamp.head;
+    if (!headMoved && now.dirty.digest === stamp.dirty) return { state: "aligned", headMoved, paths: [] };
+    try {
+      const dirty = await this.deps.pathLists.load(stamp.dirty, now.dirty);
+      if (!dirty) throw new Error("that stamp's list of paths is not kept");
+      const git = Git.at(worktree.path, options.env).with({ config: thorough });
+      const paths = toPathChanges(await comparePaths(git, { head: stamp.head, dirty }, now), headMoved);
+      return { state: "diverged", headMoved, paths };
+    } catch (error) {
+      return { state: "diverged", headMoved, reason: `the paths cannot be named: ${messageOf(error)}` };
+    }
+  }
+
+  /** Drops what is held in memory for a worktree, and stops any scan of it. */
+  release(id: WorktreeId): void {
+    const active = this.#active.get(id);
+    this.#active.delete(id);
+    clearTimeout(active?.idle);
+    active?.abort.abort();
+  }
+
+  async close(): Promise<void> {
+    const ids = [...this.#active.keys()];
+    for (const id of ids) this.release(id);
+    await Promise.all(ids.map((id) => this.#mutex.run(id, () => {})));
+  }
+
+  /** A scan that misses the deadline runs on, so its hashing is done once, and nobody waits for it again. */
+  #scanInTime(worktree: WorktreeRecord, options: LookOptions): Promise<Scan> {
+    if (this.#active.get(worktree.id)?.overdue) return Promise.reject(new Error(stillReading));
+    return new Promise((resolve, reject) => {
+      let late: Active | undefined;
+      const timer = setTimeout(() => {
+        late = this.#active.get(worktree.id);
+        if (late) late.overdue++;
+        reject(new Error(stillReading));
+      }, deadlineMs);
+      this.scan(worktree, options)
+        .then(resolve, reject)
+        .finally(() => {
+          clearTimeout(timer);
+          if (late) late.overdue--;
+        });
+    });
+  }
+
+  #activate({ id, path, copies }: WorktreeRecord): Active {
+    const known = this.#active.get(id);
+    if (known) return known;
+    const abort = new AbortController();
+    const isSecret = (file: string) => Object.hasOwn(copies, file);
+    const scanner = new Scanner(path, { fileStates: this.deps.fileStates, isSecret, signal: abort.signal });
+    const idle = setTimeout(() => active.pending === 0 && this.release(id), idleMs).unref();
+    const active: Active = { scanner, abort, idle, pending: 0, overdue: 0 };
+    this.#active.set(id, active);
+    return active;
+  }
+}
