@@ -13,3 +13,19 @@ export async function forEachPaced<T>(items: Iterable<T>, visit: (item: T) => un
     pauseAt = performance.now() + sliceMs;
   }
 }
+
+/** Maps `items` with at most `limit` calls under way. After a failure it starts no more, and waits for those. */
+export async function mapLimited<T, R>(items: T[], limit: number, map: (item: T) => Promise<R>): Promise<R[]> {
+  const results: R[] = [];
+  const failures: unknown[] = [];
+  const queue = items.entries();
+  const work = async () => {
+    for (const [at, item] of queue) {
+      if (failures.length > 0) return;
+      results[at] = await map(item);
+    }
+  };
+  await Promise.all(Array.from({ length: limit }, () => work().catch((error) => failures.push(error))));
+  if (failures.length > 0) throw failures[0];
+  return results;
+}

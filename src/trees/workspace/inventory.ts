@@ -6,6 +6,7 @@ import { newId, onlyMatch, prefixRange } from "../../store/ids.ts";
 import type { Store } from "../../store/store.ts";
 import { branchOf, layoutOf } from "./git/layout.ts";
 import type { GitPath } from "./git/paths.ts";
+import type { Repository } from "./git/repository.ts";
 
 /** The phases that end in "ing" are intents: recorded before the disk is touched, and settled by the next start. */
 export type Phase = "creating" | "present" | "reclaiming" | "reclaimed" | "reopening";
@@ -23,7 +24,9 @@ export type WorktreeRecord = Worktree & {
   baseCommit: string | null;
   /** The checkout that it was made from, which holds its bridge.toml and the originals of its copies. */
   source: string | null;
-  /** The files that `.worktreeinclude` copied in, with their SHA-256. */
+  /** The folder of `source` that the task was started from. */
+  subfolder?: string;
+  /** The files copied in from `source`, by `.worktreeinclude` or as agent settings, with their SHA-256. */
   copies: Record<GitPath, string>;
   port: number;
   usedAt: number;
@@ -31,6 +34,14 @@ export type WorktreeRecord = Worktree & {
   needsSetup?: boolean;
   /** The commit that was checked out when it was reclaimed. */
   head?: string;
+  /** The branch that Bridge made for it. `branch` is the one that was last seen checked out. */
+  ownBranch?: string;
+  /** A worker's newest committed result, and the nested repositories whose changes no commit can hold. */
+  result?: { commit: string; nested: GitPath[] };
+  /** For each worker, the result that was last adopted here. */
+  adopted?: Record<WorktreeId, string>;
+  /** The change of files that is under way. */
+  unfinishedChange?: string;
   lastCheck?: { passed: boolean; stamp: Stamp | null; at: number };
 };
 
@@ -117,6 +128,11 @@ export class Inventory {
     const sql = "SELECT port FROM worktrees GROUP BY port ORDER BY max(phase != 'reclaimed'), max(used_at) LIMIT 1";
     return this.store.get<{ port: number }>(sql)?.port ?? firstPort;
   }
+}
+
+export function repositoryOf({ repository, commonDir, repositoryPath, path }: WorktreeRecord): Repository {
+  if (repository && commonDir && repositoryPath) return { id: repository, commonDir, path: repositoryPath };
+  throw new BridgeError("not_a_repository", `${path} is not in a git repository.`, "Run `git init` there.");
 }
 
 /** Why git cannot be used in this worktree now, or null if it can. */

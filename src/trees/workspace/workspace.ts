@@ -3,19 +3,22 @@ import type { Environment } from "../../contract/caller.ts";
 import type { RepositoryId, WorktreeId } from "../../contract/ids.ts";
 import type { RepoSettings } from "../../contract/repo-settings.ts";
 import type { Divergence, Sighting, Stamp, Worktree } from "../../contract/stamps.ts";
+import { type FileDiff, patchText } from "../../contract/workspace.ts";
 import { KeyedMutex } from "../../system/mutex.ts";
 import type { Progress } from "./checkouts/checkout.ts";
 import { createTask, type Placement, undoCreation, useFolder } from "./checkouts/create.ts";
 import type { Context, WorkspaceDeps } from "./context.ts";
-import { Git } from "./git/git.ts";
+import { takeBackUnfinished } from "./files/change.ts";
+import { type DiffOptions, diffFromBase, diffFromStamp, diffWorktrees } from "./files/diff.ts";
 import { locate } from "./git/repository.ts";
-import { absenceOf, Inventory, observe, type WorktreeRecord } from "./inventory.ts";
+import { Inventory, observe, type WorktreeRecord } from "./inventory.ts";
 import { repoSettingsOf } from "./settings.ts";
 import { FileStates } from "./stamps/file-states.ts";
 import { PathLists } from "./stamps/path-lists.ts";
 import { type LookOptions, Stamper } from "./stamps/stamper.ts";
+import { type Adoption, type AdoptOptions, adopt, commitWorkerResult, createWorker, diffOfWorker } from "./workers.ts";
 
-export type { Placement, WorktreeRecord };
+export type { Adoption, Placement, WorktreeRecord };
 
 /** The workspace tree: checkouts, branches, stamps and file states. It knows nothing of sessions. */
 export class Workspace {
@@ -66,12 +69,38 @@ export class Workspace {
     return this.#context.stamper.divergence(this.get(id), stamp, o);
   }
 
+  /** How much the worktree has changed since its base, or null if that cannot be told. */
   async changeSize(id: WorktreeId, env: Environment) {
-    const worktree = this.get(id);
-    if (absenceOf(worktree) || !worktree.baseCommit) return null;
-    const rows = await Git.at(worktree.path, env).lines(["diff-index", "--numstat", worktree.baseCommit]);
-    const total = (column: number) => rows.reduce((sum, row) => sum + (Number(row.split("\t")[column]) || 0), 0);
-    return { files: rows.length, added: total(0), deleted: total(1) };
+    const files = await this.diff(id, { env, patches: false, full: false }).catch(() => null);
+    const total = (count: "added" | "deleted") => files?.reduce((sum, file) => sum + (file[count] ?? 0), 0) ?? 0;
+    return files && { files: files.length, added: total("added"), deleted: total("deleted") };
+  }
+
+  /** Against the base; or against the files at `stamp`, or those of the worktree `against`. */
+  async diff(id: WorktreeId, o: DiffOptions & { stamp?: Stamp; against?: WorktreeId }): Promise<FileDiff[]> {
+    if (o.against) return diffWorktrees(this.#context, this.get(id), this.get(o.against), o);
+    if (o.stamp) return diffFromStamp(this.#context, this.get(id), o.stamp, o);
+    return diffFromBase(this.#context, this.get(id), o);
+  }
+
+  /** A worktree of its own, cut from the files of `task` as they are now. */
+  createWorker(o: Progress & { task: WorktreeId; title: string }): Promise<Placement> {
+    return createWorker(this.#context, o);
+  }
+
+  /** Safe to repeat. Returns every path that the worker has changed since it started. */
+  commitWorkerResult(id: WorktreeId, env: Environment): Promise<string[]> {
+    return commitWorkerResult(this.#context, id, env);
+  }
+
+  /** The committed result as a patch. It needs no checkout. */
+  async workerDiff(id: WorktreeId, env: Environment): Promise<string> {
+    return patchText(await diffOfWorker(this.get(id), { env }));
+  }
+
+  /** Throws on a conflict or a path out of scope; a dry run returns them instead. */
+  adopt(o: AdoptOptions): Promise<Adoption> {
+    return adopt(this.#context, o);
   }
 
   variables(id: WorktreeId): Environment {
@@ -85,6 +114,8 @@ export class Workspace {
   async reconcile(env: Environment): Promise<void> {
     for (const worktree of this.#context.inventory.inPhase("creating"))
       await undoCreation(this.#context, worktree, env);
+    for (const worktree of this.#context.inventory.inPhase("present"))
+      await takeBackUnfinished(this.#context, worktree, env);
   }
 
   close(): Promise<void> {

@@ -9,11 +9,11 @@ import { type Location, locate, type Repository, realFolder } from "../git/repos
 import type { WorktreeRecord } from "../inventory.ts";
 import { repoSettingsOf } from "../settings.ts";
 import { addCheckout, finishCheckout, type Progress, removeUnused, repositoryGit } from "./checkout.ts";
-import { copyFiles, includedFiles } from "./includes.ts";
+import { copyLocalFiles } from "./includes.ts";
 
 export type Placement = { worktree: WorktreeRecord; subfolder: string; notices: string[] };
 
-type Plan = Pick<WorktreeRecord, "parent" | "baseRef" | "source"> & {
+type Plan = Pick<WorktreeRecord, "parent" | "baseRef" | "source" | "subfolder"> & {
   repository: Repository;
   kind: "task" | "worker";
   title: string;
@@ -54,7 +54,11 @@ export async function createTask(context: Context, o: Progress & { dir: string; 
   const settings = repoSettingsOf(context.settings(), { source, repositoryPath: repository.path });
   const base = await resolveBase(Git.within(o.dir, o.env), o.base ?? settings.base);
   const [{ worktree, notices }, dirty] = await Promise.all([
-    createCheckout(context, { repository, kind: "task", title: o.title, parent: null, source, ...base }, o),
+    createCheckout(
+      context,
+      { repository, kind: "task", title: o.title, parent: null, source, subfolder: location.subfolder, ...base },
+      o,
+    ),
     hasLocalChanges(location, o.env),
   ]);
   if (dirty) notices.unshift(`${source} has uncommitted changes. The task starts without them.`);
@@ -91,8 +95,7 @@ export async function createCheckout(context: Context, plan: Plan, o: Progress) 
       await repositoryGit(worktree, o.env).run(["branch", "--no-track", `${worktree.branch}`, plan.commit]);
       await addCheckout(context, worktree, [`${worktree.branch}`], o.env);
       const notices = await finishCheckout(worktree, plan.commit, o);
-      const { source } = worktree;
-      const copies = source ? await copyFiles(source, worktree.path, await includedFiles(source, o.env)) : {};
+      const copies = await copyLocalFiles(context, worktree, o.env);
       return { worktree: context.inventory.update(id, { phase: "present", copies }, "created"), notices };
     } catch (error) {
       await undoCreation(context, worktree, o.env);
@@ -118,6 +121,8 @@ async function recordIntent(context: Context, plan: Plan, env: Environment): Pro
     ...{ slug, kind, parent, baseRef, source },
     path: join(folder, slug),
     branch: prefix + slug,
+    ownBranch: prefix + slug,
+    subfolder: plan.subfolder,
     phase: "creating",
     baseCommit: plan.commit,
     copies: {},

@@ -1,15 +1,25 @@
-import { constants, existsSync } from "node:fs";
-import { copyFile, mkdir, readlink, symlink } from "node:fs/promises";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Environment } from "../../../contract/caller.ts";
+import type { Context } from "../context.ts";
+import { childOf, copyEntry, makeParent } from "../files/disk.ts";
 import { Git, gitFailure } from "../git/git.ts";
-import { ancestorsOf, type GitPath, joinRecords, onDisk, parentOf, splitRecords, statOf } from "../git/paths.ts";
+import { ancestorsOf, type GitPath, joinRecords, onDisk, splitRecords, statOf, toGitPath } from "../git/paths.ts";
+import type { WorktreeRecord } from "../inventory.ts";
 import { readContent } from "../stamps/contents.ts";
 
-/** Those of `paths` that the checkout's ignore rules cover. Tracked files are never ignored. */
+/** What the providers read from a project: instructions, settings, skills, hooks and MCP servers. */
+const agentFiles = [
+  ...["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md"],
+  ...[".mcp.json", "opencode.json", "opencode.jsonc", ".agents", ".claude", ".codex", ".gemini", ".opencode"],
+];
+/** What those folders hold when they are also a provider's home, or its place for checkouts and packages. */
+const notSettings = ["node_modules", "worktrees", "projects", "sessions", "tmp", ".credentials.json", "auth.json"];
+
+/** Those of `paths` that the checkout's ignore rules cover, whether or not they are tracked. */
 export async function ignoredAmong(git: Git, paths: GitPath[]): Promise<GitPath[]> {
   if (paths.length === 0) return [];
-  const args = ["check-ignore", "-z", "--stdin"];
+  const args = ["check-ignore", "--no-index", "-z", "--stdin"];
   // The "./" keeps a name that starts with a colon from being read as pathspec magic.
   const outcome = await git.attempt(args, { input: joinRecords(paths.map((path) => `./${path}`)) });
   if (outcome.code > 1) throw gitFailure(args, outcome);
@@ -17,29 +27,54 @@ export async function ignoredAmong(git: Git, paths: GitPath[]): Promise<GitPath[
 }
 
 /** The ignored files of `source` that its `.worktreeinclude` names. */
-export async function includedFiles(source: string, env: Environment): Promise<GitPath[]> {
-  if (!existsSync(join(source, ".worktreeinclude"))) return [];
-  const git = Git.at(source, env);
+async function includedFiles(git: Git): Promise<GitPath[]> {
+  if (!existsSync(join(git.dir, ".worktreeinclude"))) return [];
   const named = await git.records(["ls-files", "-z", "--others", "--ignored", "--exclude-from=.worktreeinclude"]);
   return ignoredAmong(git, named);
 }
 
+/** The agent files that git does not track, from the top of the checkout down to the folder that the task starts in. */
+async function untrackedAgentFiles(git: Git, subfolder = ""): Promise<GitPath[]> {
+  const folders = ["", ...ancestorsOf(subfolder), subfolder];
+  const found = folders
+    .flatMap((folder) => agentFiles.map((name) => childOf(folder, name)))
+    .filter((path) => statOf(onDisk(git.dir, toGitPath(path))));
+  if (found.length === 0) return [];
+  const pathspecs = found.flatMap((path) => [
+    `:(literal)${path}`,
+    ...(statOf(join(git.dir, path))?.isDirectory() ? notSettings : []).map(
+      (name) => `:(exclude,literal)${path}/${name}`,
+    ),
+  ]);
+  return git.records(["ls-files", "-z", "--others", "--", ...pathspecs]);
+}
+
+/** The checkout that holds the originals of a worktree's copies: for a worker its task's, if Bridge made that. */
+export function originOf(context: Context, worktree: WorktreeRecord): string | null {
+  const task = worktree.parent && context.inventory.get(worktree.parent);
+  return [task?.path, worktree.source].find((dir) => dir && existsSync(join(dir, ".git"))) ?? null;
+}
+
 /** Whether something can be made at `path` without replacing anything or passing through a link. */
-export function isVacant(root: string, path: GitPath): boolean {
+function isVacant(root: string, path: GitPath): boolean {
   const isPassable = (folder: GitPath) => statOf(onDisk(root, folder))?.isDirectory() ?? true;
   return ancestorsOf(path).every(isPassable) && !statOf(onDisk(root, path));
 }
 
-/** Copies `paths` wherever `target` has nothing, and returns the SHA-256 of each copy. */
-export async function copyFiles(source: string, target: string, paths: GitPath[]): Promise<Record<GitPath, string>> {
+/** Copies in the user's local files wherever the checkout has nothing, and returns the SHA-256 of each copy. */
+export async function copyLocalFiles(context: Context, worktree: WorktreeRecord, env: Environment) {
+  const origin = originOf(context, worktree);
+  if (!origin) return {};
+  const git = Git.at(origin, env);
+  const inherited = Object.keys(worktree.parent ? context.inventory.get(worktree.parent).copies : {});
+  const found = await Promise.all([includedFiles(git), untrackedAgentFiles(git, worktree.subfolder)]);
   const copies: [GitPath, string][] = [];
-  for (const path of paths) {
-    const [from, to] = [onDisk(source, path), onDisk(target, path)];
+  for (const path of new Set([Object.keys(worktree.copies), inherited, ...found].flat())) {
+    const [from, to] = [onDisk(origin, path), onDisk(worktree.path, path)];
     const stats = statOf(from);
-    if (!(stats?.isFile() || stats?.isSymbolicLink()) || !isVacant(target, path)) continue;
-    await mkdir(onDisk(target, parentOf(path)), { recursive: true });
-    if (stats.isFile()) await copyFile(from, to, constants.COPYFILE_FICLONE);
-    else await symlink(await readlink(from, "buffer"), to);
+    if (!(stats?.isFile() || stats?.isSymbolicLink()) || !isVacant(worktree.path, path)) continue;
+    await makeParent(worktree.path, path);
+    await copyEntry(from, to);
     copies.push([path, (await readContent(to))?.content ?? ""]);
   }
   return Object.fromEntries(copies);

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { systemCodeOf } from "../../../contract/errors.ts";
+import { BridgeError, systemCodeOf } from "../../../contract/errors.ts";
 import { statOf } from "./paths.ts";
 
 /** Where a checkout's own git files are, and where those that it shares with the repository are. */
@@ -24,6 +24,12 @@ export function layoutOf(root: string): Layout | null {
   if (!existsSync(join(gitDir, "HEAD"))) return null;
   const commonDir = resolve(gitDir, readIfPresent(join(gitDir, "commondir")) ?? ".");
   return { gitDir, commonDir: realpathSync.native(commonDir) };
+}
+
+export function requireLayout(root: string): Layout {
+  const layout = layoutOf(root);
+  if (!layout) throw new BridgeError("refused", `${root} is not a git checkout.`, "See `bridge worktree list`.");
+  return layout;
 }
 
 /** The branch that is checked out, or null on a detached HEAD. */
