@@ -6,13 +6,19 @@ import type { Store } from "./store.ts";
 /** Step N takes a database from format N to N + 1. A released step never changes. */
 const migrations = [[outboxTables, conversationTables, workspaceTables].join("")];
 
-export function migrate(store: Store): void {
-  const found = store.db.pragma("user_version", { simple: true }) as number;
-  for (const [index, sql] of migrations.entries()) {
-    if (index < found) continue;
+export const currentFormat = migrations.length;
+
+/** 0 for a database with nothing in it yet. */
+export function formatOf(db: Store["db"]): number {
+  return db.pragma("user_version", { simple: true }) as number;
+}
+
+/** Each step commits on its own, so one that fails leaves the format before it. */
+export function migrate(store: Store, steps = migrations): void {
+  for (let format = formatOf(store.db); format < steps.length; format++) {
     store.transaction(() => {
-      store.db.exec(sql);
-      store.db.pragma(`user_version = ${index + 1}`);
+      store.db.exec(steps[format] ?? "");
+      store.db.pragma(`user_version = ${format + 1}`);
     });
   }
 }
