@@ -8,7 +8,7 @@ export default defineConfig({
     maxWorkers: 2,
     projects: [
       { define: await defineThreads(), test: { name: "unit", include: ["src/**/*.test.ts"], ...slow } },
-      { test: { name: "cli", include: ["test/*.test.ts"], ...slow } },
+      { test: { name: "cli", include: ["test/*.test.ts"], globalSetup: "test/support/real-providers.ts", ...slow } },
     ],
   },
 });

@@ -9,3 +9,9 @@ export type Caller = {
 };
 
 export const callerHeader = "bridge-caller";
+
+/** All of the environment that the daemon itself has. It keeps nothing else of the terminal that started it. */
+export function daemonEnvironment(from: Record<string, string | undefined>): Environment {
+  const PATH = "/usr/local/bin:/opt/homebrew/bin:/usr/bin:/bin";
+  return from.HOME ? { PATH, HOME: from.HOME } : { PATH };
+}

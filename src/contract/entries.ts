@@ -52,7 +52,13 @@ const payloads = {
   "approval.requested": z.object({ approval: ApprovalId, kind: ApprovalKind, detail: z.string().optional() }),
   "approval.resolved": z.object({ approval: ApprovalId, decision: Decision, by: z.string() }),
   "worker.requested": z.object({ worker: SessionId, provider: z.string(), scope: z.array(z.string()) }),
-  "worker.result": z.object({ worker: SessionId, status: z.string(), files: z.array(z.string()) }),
+  /** `read`: the orchestrator had already read it through a tool. */
+  "worker.result": z.object({
+    worker: SessionId,
+    status: z.string(),
+    files: z.array(z.string()).nullable(),
+    read: z.boolean().optional(),
+  }),
   summary: z.object({ provider: z.string().optional() }),
   "turn.ended": z.object({
     state: z.enum(["completed", "failed", "interrupted"]),

@@ -50,6 +50,8 @@ export function isCorruption(error: unknown): boolean {
 
 export function toBridgeError(error: unknown): BridgeError {
   if (error instanceof BridgeError) return error;
+  // The CLI and the daemon's code are separate bundles, each with its own copy of the class.
+  if (error instanceof Error && "hint" in error) return error as BridgeError;
   const code = systemCodeOf(error) ?? "";
   if (/^(ENOSPC|EDQUOT|SQLITE_FULL|SQLITE_IOERR)/.test(code)) {
     return new BridgeError(

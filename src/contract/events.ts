@@ -24,6 +24,10 @@ export type DurableEvent = Announcement & { seq: number; at: string; entry?: Ent
 export type LiveEvent =
   /** Streamed text that will become one entry. `offset` counts the characters before it. */
   | { type: "text"; session: SessionId; kind: "assistant.message" | "assistant.thought"; offset: number; text: string }
+  /** The turn is over, but that could not be written. The daemon keeps trying. */
+  | { type: "turn.unrecorded"; session: SessionId; turn: TurnId; text: string }
+  /** The stored events have all been sent, up to `cursor`. */
+  | { type: "caught.up"; session?: undefined; cursor: number }
   /** Output or progress of something slow. `request` is the id that its caller chose. */
   | { type: "progress"; session?: SessionId; request?: string; text: string };
 

@@ -3,6 +3,8 @@ CREATE TABLE conversations (
   session TEXT PRIMARY KEY,
   head TEXT,
   last_seq INTEGER NOT NULL DEFAULT 0,
+  -- The turn that started most recently.
+  last_turn TEXT,
   -- Set only inside the transaction that forgets the whole conversation.
   forgetting INTEGER NOT NULL DEFAULT 0
 ) STRICT;
@@ -35,6 +37,8 @@ CREATE TABLE branch_starts (
   PRIMARY KEY (session, seq)
 ) STRICT, WITHOUT ROWID;
 
+CREATE INDEX entries_landmarks ON entries (session, kind, seq) WHERE kind IN ('user.message', 'summary');
+
 CREATE TRIGGER entries_never_change BEFORE UPDATE ON entries
 BEGIN SELECT RAISE(ABORT, 'entries are immutable'); END;
 
@@ -47,6 +51,21 @@ CREATE TABLE drafts (
   kind TEXT NOT NULL,
   text TEXT NOT NULL
 ) STRICT;
+
+CREATE TABLE turns (
+  key INTEGER PRIMARY KEY,
+  id TEXT NOT NULL UNIQUE,
+  session TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
+  state TEXT NOT NULL,
+  held INTEGER NOT NULL DEFAULT 0,
+  -- The message, until it becomes an entry.
+  prompt TEXT,
+  -- JSON: the fields of the record that nothing is looked up by.
+  details TEXT NOT NULL
+) STRICT;
+
+CREATE INDEX turns_open ON turns (session, key) WHERE state IN ('queued', 'running', 'waiting');
+CREATE INDEX turns_by_session ON turns (session, key);
 
 CREATE TABLE attachments (
   session TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,

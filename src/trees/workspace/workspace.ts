@@ -6,7 +6,7 @@ import type { Divergence, Sighting, Stamp, Worktree } from "../../contract/stamp
 import { type FileDiff, patchText } from "../../contract/workspace.ts";
 import { KeyedMutex } from "../../system/mutex.ts";
 import type { Progress } from "./checkouts/checkout.ts";
-import { createTask, type Placement, undoCreation, useFolder } from "./checkouts/create.ts";
+import { createTask, type NewTask, type Placement, undoCreation, useFolder } from "./checkouts/create.ts";
 import type { Context, WorkspaceDeps } from "./context.ts";
 import { takeBackUnfinished } from "./files/change.ts";
 import { type DiffOptions, diffFromBase, diffFromStamp, diffWorktrees } from "./files/diff.ts";
@@ -39,7 +39,7 @@ export class Workspace {
     return (await locate(dir, env).catch(() => null))?.repository.id ?? null;
   }
 
-  createTask(o: Progress & { dir: string; title: string; base?: string }): Promise<Placement> {
+  createTask(o: NewTask): Promise<Placement> {
     return createTask(this.#context, o);
   }
 

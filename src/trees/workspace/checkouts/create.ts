@@ -2,6 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Environment } from "../../../contract/caller.ts";
 import { BridgeError } from "../../../contract/errors.ts";
+import { firstFree, slugOf } from "../../../system/slug.ts";
 import type { Context } from "../context.ts";
 import { Git } from "../git/git.ts";
 import { branchOf, layoutOf } from "../git/layout.ts";
@@ -10,6 +11,9 @@ import type { WorktreeRecord } from "../inventory.ts";
 import { repoSettingsOf } from "../settings.ts";
 import { addCheckout, finishCheckout, type Progress, removeUnused, repositoryGit } from "./checkout.ts";
 import { copyLocalFiles } from "./includes.ts";
+
+/** `sameStartAs` names a sibling whose commit to start from, even if the base has moved since. */
+export type NewTask = Progress & { dir: string; title: string; base?: string; sameStartAs?: WorktreeRecord["id"] };
 
 export type Placement = { worktree: WorktreeRecord; subfolder: string; notices: string[] };
 
@@ -20,28 +24,13 @@ type Plan = Pick<WorktreeRecord, "parent" | "baseRef" | "source" | "subfolder"> 
   commit: string;
 };
 
-const maxSlugChars = 40;
 const offerHere = "or pass --here to work in the folder itself";
-
-function slugOf(title: string): string {
-  const plain = title.slice(0, 1000).normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-  const words = (plain.match(/[a-z0-9]+/g) ?? []).join("-");
-  const slug = words.length > maxSlugChars ? words.slice(0, maxSlugChars + 1).replace(/-[^-]*$|.$/, "") : words;
-  // "last" already names a session.
-  return slug === "" || slug === "last" ? "task" : slug;
-}
-
-function firstFree(stem: string, isTaken: (slug: string) => boolean): string {
-  let slug = stem;
-  for (let suffix = 2; isTaken(slug); suffix++) slug = `${stem}-${suffix}`;
-  return slug;
-}
 
 export function checkoutsFolder(context: Context, repository: Pick<Repository, "id" | "path">): string {
   return join(context.home, "worktrees", `${slugOf(basename(repository.path))}-${repository.id.slice(0, 6)}`);
 }
 
-export async function createTask(context: Context, o: Progress & { dir: string; title: string; base?: string }) {
+export async function createTask(context: Context, o: NewTask) {
   const location = await locate(o.dir, o.env);
   if (!location) {
     throw new BridgeError(
@@ -53,6 +42,7 @@ export async function createTask(context: Context, o: Progress & { dir: string; 
   const { repository, checkout: source } = location;
   const settings = repoSettingsOf(context.settings(), { source, repositoryPath: repository.path });
   const base = await resolveBase(Git.within(o.dir, o.env), o.base ?? settings.base);
+  if (o.sameStartAs) base.commit = context.inventory.get(o.sameStartAs).baseCommit ?? base.commit;
   const [{ worktree, notices }, dirty] = await Promise.all([
     createCheckout(
       context,

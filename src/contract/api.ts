@@ -1,0 +1,24 @@
+import type { ContractRouterClient } from "@orpc/contract";
+import { approvalsApi, rulesApi, usageApi } from "./agents.ts";
+import { daemonApi, doctorApi, eventsApi } from "./daemon.ts";
+import { providersApi } from "./providers.ts";
+import { conversationApi, sessionsApi } from "./sessions.ts";
+import { queueApi, turnsApi } from "./turns.ts";
+
+/** Every procedure that needs the history. `a.b` is served as `POST /api/a/b`. */
+export const coreApi = {
+  approvals: approvalsApi,
+  conversation: conversationApi,
+  doctor: doctorApi,
+  events: eventsApi,
+  providers: providersApi,
+  queue: queueApi,
+  rules: rulesApi,
+  sessions: sessionsApi,
+  turns: turnsApi,
+  usage: usageApi,
+};
+
+export const api = { ...coreApi, daemon: daemonApi };
+
+export type Api = ContractRouterClient<typeof api>;

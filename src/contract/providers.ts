@@ -1,0 +1,39 @@
+import { oc } from "@orpc/contract";
+import { z } from "zod";
+import { Reference } from "./ids.ts";
+
+export const ProviderState = z.object({
+  name: z.string(),
+  ready: z.boolean(),
+  reason: z.string().nullable(),
+  /** Whether `providers install` would make it ready. */
+  installable: z.boolean(),
+  isDefault: z.boolean(),
+});
+export type ProviderState = z.infer<typeof ProviderState>;
+
+export const Abilities = z.object({
+  models: z.array(z.object({ id: z.string(), name: z.string() })),
+  commands: z.array(z.object({ name: z.string(), description: z.string() })),
+  plan: z.boolean(),
+  images: z.boolean(),
+});
+export type Abilities = z.infer<typeof Abilities>;
+
+const ByName = z.object({ name: z.string() });
+
+export const providersApi = {
+  list: oc
+    .route({ summary: "What is usable here, and why not" })
+    .input(z.object({}))
+    .output(z.object({ providers: z.array(ProviderState) })),
+  install: oc.route({ summary: "Fetch an adapter into the data directory" }).input(ByName).output(ProviderState),
+  login: oc
+    .route({ summary: "The command that signs in to a provider, to run in a terminal" })
+    .input(ByName)
+    .output(z.object({ command: z.array(z.string()) })),
+  abilities: oc
+    .route({ summary: "A provider's models and commands, as it reports them in a session's or the caller's folder" })
+    .input(ByName.extend({ session: Reference.optional() }))
+    .output(Abilities),
+};

@@ -1,0 +1,59 @@
+import type { Environment } from "../contract/caller.ts";
+import type { SessionId } from "../contract/ids.ts";
+import type { Settings } from "../contract/settings.ts";
+import { ProviderPool } from "../providers/pool.ts";
+import type { Store } from "../store/store.ts";
+import type { Clock } from "../system/clock.ts";
+import type { Log } from "../system/log.ts";
+import { KeyedMutex } from "../system/mutex.ts";
+import { Telemetry } from "../telemetry/telemetry.ts";
+import { Agents } from "../trees/agent/agents.ts";
+import { Conversations } from "../trees/conversation/conversations.ts";
+import { Workspace } from "../trees/workspace/workspace.ts";
+import { Environments } from "./sessions/environments.ts";
+import { Sessions } from "./sessions/sessions.ts";
+import type { ActiveTurn } from "./turns/active-turn.ts";
+
+/** Who is asking. The web UI has neither a folder nor an environment. */
+export type Call = { cwd?: string; env?: Environment; request?: string; signal?: AbortSignal };
+
+export type Foundations = { home: string; store: Store; clock: Clock; log: Log; settings: () => Settings; url: string };
+
+/** Everything that an operation may touch. Operations are functions of `(core, input, call)`. */
+export type Core = Foundations & {
+  workspace: Workspace;
+  agents: Agents;
+  conversations: Conversations;
+  sessions: Sessions;
+  environments: Environments;
+  providers: ProviderPool;
+  telemetry: Telemetry;
+  /** The turns that are running in this process. */
+  active: Map<SessionId, ActiveTurn>;
+  /** Held from taking a stamp until its entry is stored, so that entries keep their order. */
+  appending: KeyedMutex<SessionId>;
+  /** Aborts when the daemon begins to stop. */
+  closing: AbortController;
+};
+
+export function createCore(foundations: Foundations): Core {
+  const { store } = foundations;
+  return {
+    ...foundations,
+    workspace: new Workspace(foundations),
+    agents: new Agents(store),
+    conversations: new Conversations(store),
+    sessions: new Sessions(store),
+    environments: new Environments(),
+    providers: new ProviderPool(foundations),
+    telemetry: new Telemetry(foundations),
+    active: new Map(),
+    appending: new KeyedMutex(),
+    closing: new AbortController(),
+  };
+}
+
+/** Sends a line of progress to the caller, and to whoever follows the session. Nothing is stored. */
+export function progressTo(core: Core, { request }: Call, session?: SessionId): (text: string) => void {
+  return (text) => core.store.outbox.broadcast({ type: "progress", request, session, text });
+}

@@ -1,0 +1,22 @@
+import { type Core, createCore, type Foundations } from "./core.ts";
+import { recover } from "./recover.ts";
+import { Scheduler } from "./scheduler.ts";
+
+export type Controller = { core: Core; drain(): Promise<void>; close(): Promise<void> };
+
+export async function startController(foundations: Foundations): Promise<Controller> {
+  const core = createCore(foundations);
+  await recover(core);
+  const scheduler = new Scheduler(core);
+  scheduler.start();
+  return {
+    core,
+    drain: () => scheduler.drain(),
+    async close() {
+      core.closing.abort();
+      for (const turn of core.active.values()) turn.interrupt();
+      await scheduler.drain();
+      await Promise.all([core.providers.closeAll(), core.workspace.close(), core.telemetry.close()]);
+    },
+  };
+}

@@ -1,0 +1,96 @@
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import type { ORPCError } from "@orpc/contract";
+import { OpenAPIHandler } from "@orpc/openapi/node";
+import type { AnyRouter } from "@orpc/server";
+import { BodyLimitPlugin } from "@orpc/server/node";
+import { z } from "zod";
+import { callerHeader } from "../contract/caller.ts";
+import { BridgeError } from "../contract/errors.ts";
+import { inMiB, limits } from "../contract/limits.ts";
+import type { Log } from "../system/log.ts";
+import { bearerOf, checkOrigin, checkToken } from "./guard.ts";
+import { toWireError } from "./router.ts";
+
+export type Site = {
+  router: AnyRouter;
+  token: string;
+  log: Log;
+  /** Answers `/mcp`, which has credentials of its own. */
+  mcp(request: IncomingMessage, response: ServerResponse): Promise<void>;
+};
+
+const Caller = z.object({ cwd: z.string(), env: z.record(z.string(), z.string()), request: z.string() }).partial();
+const Issues = z.object({ issues: z.array(z.object({ path: z.array(z.unknown()), message: z.string() })) });
+
+/** Room for the largest environment that Linux lets a process start with. */
+const maxHeaderSize = 4 * 1024 * 1024;
+
+function callerOf({ headers }: IncomingMessage): z.infer<typeof Caller> {
+  const header = headers[callerHeader];
+  try {
+    return typeof header === "string" ? Caller.parse(JSON.parse(Buffer.from(header, "base64").toString())) : {};
+  } catch {
+    throw new BridgeError("usage", `The ${callerHeader} header is malformed.`, "Send base64 of {cwd, env} as JSON.");
+  }
+}
+
+/** Gives the framework's own refusals the same shape as Bridge's. */
+function errorBody({ code, message, data }: ORPCError<string, unknown>) {
+  const hint = z.object({ hint: z.string() }).safeParse(data).data?.hint;
+  if (hint !== undefined) return { error: { code, message, hint } };
+  if (code === "PAYLOAD_TOO_LARGE") {
+    return {
+      error: { code: "too_large", message: `A request may hold ${inMiB(limits.requestBytes)}.`, hint: "Send less." },
+    };
+  }
+  if (code !== "BAD_REQUEST") return { error: { code: "internal", message, hint: "See bridge.log." } };
+  const [issue] = Issues.safeParse(data).data?.issues ?? [];
+  const cause = issue ? `${issue.path.join(".") || "input"}: ${issue.message}.` : message;
+  return { error: { code: "usage", message: cause, hint: "Correct that value and try again." } };
+}
+
+function sendJson(response: ServerResponse, status: number, body: object): void {
+  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
+}
+
+export function createHttpServer({ router, token, log, mcp }: Site): Server & { endStreams(): void } {
+  const handler = new OpenAPIHandler(router, {
+    plugins: [new BodyLimitPlugin({ maxBodySize: limits.requestBytes })],
+    customErrorResponseBodyEncoder: errorBody,
+    eventIteratorKeepAliveInterval: 30_000,
+  });
+  const open = new Set<AbortController>();
+
+  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    checkOrigin(request);
+    const [path = ""] = (request.url ?? "").split("?");
+    if (path === "/health") return sendJson(response, 200, { ok: true });
+    if (path === "/mcp") return mcp(request, response);
+    if (path.startsWith("/api/")) {
+      checkToken(bearerOf(request), token);
+      const closed = new AbortController();
+      open.add(closed);
+      response.on("close", () => {
+        open.delete(closed);
+        closed.abort();
+      });
+      const context = { ...callerOf(request), closed: closed.signal };
+      if ((await handler.handle(request, response, { prefix: "/api", context })).matched) return;
+    }
+    throw new BridgeError("not_found", "Bridge has nothing at that address.", "Procedures are `POST /api/AREA/NAME`.");
+  }
+
+  const server = createServer({ maxHeaderSize }, (request, response) => {
+    answer(request, response).catch((error) => {
+      const failure = toWireError(error, log);
+      if (response.headersSent) response.destroy();
+      else sendJson(response, failure.status, errorBody(failure));
+    });
+  });
+  server.maxConnections = limits.connections;
+  return Object.assign(server, {
+    endStreams() {
+      for (const closed of open) closed.abort();
+    },
+  });
+}

@@ -1,0 +1,16 @@
+import { existsSync } from "node:fs";
+import type { Local } from "../contract/local.ts";
+import { localChecks } from "./doctor.ts";
+import { takeLock } from "./lock.ts";
+import { serve } from "./serve.ts";
+
+export const local: Local = {
+  serve,
+  isLocked(home) {
+    if (!existsSync(home)) return false;
+    const lock = takeLock(home);
+    lock?.release();
+    return lock === null;
+  },
+  doctor: localChecks,
+};

@@ -1,0 +1,56 @@
+import type { AnyContractProcedure, InferSchemaInput, InferSchemaOutput } from "@orpc/contract";
+import { type AnyRouter, ORPCError, Procedure } from "@orpc/server";
+import { errorCodes, toBridgeError } from "../contract/errors.ts";
+import type { Call, Core } from "../controller/core.ts";
+import type { Log } from "../system/log.ts";
+
+type Contract = Record<string, Record<string, AnyContractProcedure>>;
+
+type Handler<P extends AnyContractProcedure, Subject> = (
+  subject: Subject,
+  input: InferSchemaOutput<P["~orpc"]["inputSchema"] & {}>,
+  call: Call,
+) => InferSchemaInput<P["~orpc"]["outputSchema"] & {}> | Promise<InferSchemaInput<P["~orpc"]["outputSchema"] & {}>>;
+
+export type Handlers<C extends Contract, Subject = Core> = {
+  [Area in keyof C]: { [Name in keyof C[Area]]: Handler<C[Area][Name], Subject> };
+};
+
+/** What the transport knows about a call. */
+export type RequestContext = Omit<Call, "signal"> & { closed: AbortSignal };
+
+/** The form in which every transport carries a failure. */
+export function toWireError(error: unknown, log: Log): ORPCError<string, { hint: string }> {
+  const { code, message, hint } = toBridgeError(error);
+  if (code === "internal") log.error({ err: error }, "bridge: a call failed unexpectedly");
+  return new ORPCError(code, { status: errorCodes[code].status, message, data: { hint } });
+}
+
+/** Joins a contract to its handlers. `subjectFor` supplies what they act on, or throws why it cannot. */
+export function bind<C extends Contract, Subject>(
+  contract: C,
+  handlers: Handlers<C, Subject>,
+  { subjectFor, log }: { subjectFor(path: string): Promise<Subject> | Subject; log: Log },
+): Record<string, AnyRouter> {
+  const bindOne = (area: string, name: string, procedure: AnyContractProcedure) =>
+    new Procedure({
+      ...procedure["~orpc"],
+      middlewares: [],
+      inputValidationIndex: 0,
+      outputValidationIndex: 0,
+      async handler({ input, context, signal }) {
+        const { closed, ...caller } = context as RequestContext;
+        // The types above have matched each handler to its procedure; a loop over names cannot repeat that.
+        const handle = handlers[area]?.[name] as (subject: Subject, input: unknown, call: Call) => unknown;
+        const call = { ...caller, signal: signal ? AbortSignal.any([signal, closed]) : closed };
+        try {
+          return await handle(await subjectFor(`${area}.${name}`), input, call);
+        } catch (error) {
+          throw toWireError(error, log);
+        }
+      },
+    });
+  const mapValues = <A, B>(record: Record<string, A>, map: (key: string, value: A) => B) =>
+    Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(key, value)]));
+  return mapValues(contract, (area, procedures) => mapValues(procedures, (name, one) => bindOne(area, name, one)));
+}

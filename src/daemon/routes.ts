@@ -1,0 +1,34 @@
+import type { coreApi } from "../contract/api.ts";
+import { follow, progress } from "../controller/history/follow.ts";
+import { fork, rewind } from "../controller/history/fork.ts";
+import { attachment, context, log } from "../controller/history/read.ts";
+import { abilities, install, listProviders, loginCommand } from "../controller/providers.ts";
+import { end, stop } from "../controller/sessions/halt.ts";
+import { listSessions } from "../controller/sessions/list.ts";
+import { set, status } from "../controller/sessions/status.ts";
+import { trees } from "../controller/sessions/tree.ts";
+import { listQueue, removeQueued, resumeQueue } from "../controller/turns/queue.ts";
+import { answer, approve, deny, listApprovals } from "../controller/turns/replies.ts";
+import { run } from "../controller/turns/run.ts";
+import { compact, send } from "../controller/turns/send.ts";
+import { getTurn } from "../controller/turns/view.ts";
+import { usage } from "../controller/usage.ts";
+import { daemonChecks } from "./doctor.ts";
+import type { Handlers } from "./router.ts";
+
+/** Which operation serves each procedure of the contract. */
+export const routes: Handlers<typeof coreApi> = {
+  approvals: { list: listApprovals, approve, deny, answer },
+  conversation: { log, fork, rewind, context, attachment },
+  doctor: { check: daemonChecks },
+  events: { follow, progress },
+  providers: { list: listProviders, install, login: loginCommand, abilities },
+  queue: { list: listQueue, remove: removeQueued, resume: resumeQueue },
+  rules: {
+    list: (core) => ({ rules: core.agents.rules.list() }),
+    remove: (core, { rule }) => ({ removed: core.agents.rules.remove(rule) }),
+  },
+  sessions: { list: listSessions, status, set, stop, end, tree: trees },
+  turns: { run, send, get: getTurn, compact },
+  usage: { list: usage },
+};

@@ -1,0 +1,155 @@
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { chmodSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import type { Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
+import { api, coreApi } from "../contract/api.ts";
+import { builtAt, version } from "../contract/build.ts";
+import { BridgeError, systemCodeOf } from "../contract/errors.ts";
+import type { DaemonAddress } from "../contract/local.ts";
+import { type Controller, startController } from "../controller/lifecycle.ts";
+import { systemClock as clock } from "../system/clock.ts";
+import type { Log } from "../system/log.ts";
+import { createHttpServer } from "./http.ts";
+import { type Lock, takeLock } from "./lock.ts";
+import { openLog } from "./log.ts";
+import { openHistory } from "./open-history.ts";
+import { bind, type Handlers } from "./router.ts";
+import { routes } from "./routes.ts";
+import { SettingsFile } from "./settings-file.ts";
+
+const defaultPort = 27_434;
+/** Covers another process that is only probing the lock, or a daemon that is just exiting. */
+const lockWaitMs = 250;
+const stopDeadlineMs = 12_000;
+/** A broken config.toml must not keep anyone from stopping or answering an agent. */
+const needsNoSettings = /^(sessions\.(stop|end)|approvals\.|events\.|turns\.get)/;
+
+const ownRoutes: Handlers<Pick<typeof api, "daemon">, Daemon> = {
+  daemon: {
+    status: (daemon) => ({ pid: process.pid, url: daemon.url, version, state: daemon.state, turns: daemon.turns }),
+    stop(daemon, { ifIdle }) {
+      const stopping = !ifIdle || daemon.isIdle;
+      if (stopping) void daemon.stop();
+      return { stopping };
+    },
+  },
+};
+
+class Daemon {
+  url = "";
+  state: "starting" | "ready" | "failed" | "stopping" = "starting";
+  readonly #token = randomBytes(32).toString("base64url");
+  readonly #server;
+  readonly #addressFile: string;
+  #starting: Promise<Controller> | undefined;
+  #controller: Controller | undefined;
+
+  constructor(
+    private readonly home: string,
+    private readonly lock: Lock,
+    private readonly settings: SettingsFile,
+    private readonly log: Log,
+  ) {
+    this.#addressFile = join(home, "daemon.json");
+    const router = {
+      ...bind(coreApi, routes, { log, subjectFor: (path) => this.#core(path) }),
+      ...bind({ daemon: api.daemon }, ownRoutes, { log, subjectFor: () => this }),
+    };
+    const mcp = async () => {
+      throw new BridgeError("not_found", "There are no tools.", "");
+    };
+    this.#server = createHttpServer({ router, token: this.#token, log, mcp });
+  }
+
+  get turns(): number {
+    return this.#controller?.core.active.size ?? 0;
+  }
+
+  get isIdle(): boolean {
+    return this.turns === 0 && this.state !== "starting";
+  }
+
+  /** Listens first: nothing before that may grow with the history. */
+  async start(): Promise<DaemonAddress> {
+    const { port } = this.settings.read();
+    await listen(this.#server, port ?? defaultPort).catch((error) => {
+      if (systemCodeOf(error) !== "EADDRINUSE") throw error;
+      if (port === undefined) return listen(this.#server, 0);
+      throw new BridgeError("daemon", `Port ${port} is taken.`, "Change or remove `port` in config.toml.");
+    });
+    this.url = `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
+    const address = { pid: process.pid, url: this.url, token: this.#token, version, builtAt };
+    writeFileSync(`${this.#addressFile}.pending`, JSON.stringify(address), { mode: 0o600 });
+    renameSync(`${this.#addressFile}.pending`, this.#addressFile);
+    this.log.info({ pid: process.pid, url: this.url, version }, "bridge: listening");
+    this.#starting = this.#open();
+    this.#starting.catch((err) => {
+      this.state = "failed";
+      this.log.error({ err }, "bridge: the history could not be opened");
+    });
+    return address;
+  }
+
+  async stop(): Promise<void> {
+    if (this.state === "stopping") return;
+    this.state = "stopping";
+    const orderly = async () => {
+      const controller = await this.#starting?.catch(() => undefined);
+      await controller?.close();
+      // Clients hear how their turns ended before the line goes dead.
+      this.#server.endStreams();
+      const closed = once(this.#server.close(), "close");
+      await Promise.race([closed, sleep(50)]);
+      controller?.core.store.close();
+    };
+    // Whatever does not finish in time is put right by the next start's recovery.
+    await Promise.race([orderly(), sleep(stopDeadlineMs)]).catch((err) =>
+      this.log.error({ err }, "bridge: unclean stop"),
+    );
+    rmSync(this.#addressFile, { force: true });
+    this.log.info({}, "bridge: stopped");
+    this.lock.release();
+    process.exit(0);
+  }
+
+  async #open(): Promise<Controller> {
+    await setImmediate();
+    const foundations = { home: this.home, clock, log: this.log, settings: this.settings.current, url: this.url };
+    this.#controller = await startController({ ...foundations, store: await openHistory(foundations) });
+    if (this.state === "starting") this.state = "ready";
+    return this.#controller;
+  }
+
+  async #core(path: string) {
+    const controller = await this.#starting;
+    if (!controller || (this.state === "stopping" && path !== "turns.get")) {
+      throw new BridgeError("daemon", "The daemon is stopping.", "Try again in a moment.");
+    }
+    if (!needsNoSettings.test(path)) this.settings.read();
+    return controller.core;
+  }
+}
+
+async function listen(server: Server, port: number): Promise<void> {
+  await once(server.listen(port, "127.0.0.1"), "listening");
+}
+
+/** Makes this process the daemon of `home`. */
+export async function serve(home: string): Promise<DaemonAddress> {
+  mkdirSync(home, { recursive: true });
+  chmodSync(home, 0o700);
+  const lock = takeLock(home, lockWaitMs);
+  if (!lock) {
+    throw new BridgeError("busy", `A daemon is already running for ${home}.`, "Use it, or run `bridge daemon stop`.");
+  }
+  const log = openLog(home);
+  const daemon = new Daemon(home, lock, new SettingsFile(home), log);
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => void daemon.stop());
+  // One session's bug must not take down the nine beside it.
+  process.on("unhandledRejection", (err) => log.error({ err }, "bridge: unhandled rejection"));
+  process.on("uncaughtExceptionMonitor", (err) => log.error({ err }, "bridge: crashed"));
+  return daemon.start();
+}

@@ -1,0 +1,47 @@
+import type { PermissionOption, RequestPermissionResponse, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
+import type { Request } from "../../contract/agents.ts";
+import { limits } from "../../contract/limits.ts";
+import { clip } from "../../system/clipped-text.ts";
+import type { Quirks } from "../catalog.ts";
+import type { Reply } from "../provider.ts";
+import { editsOf, field, inputOf, pathsOf, textField } from "./tool-calls.ts";
+
+const writingKinds = new Set(["edit", "delete", "move"]);
+
+export function toRequest(call: ToolCallUpdate, quirks: Quirks): Request {
+  const title = clip(call.title ?? "Tool call", limits.entryTextBytes);
+  if (call.kind === "switch_mode") {
+    const shown = (call.content ?? []).map((item) => textField(item, "content", "text") ?? "").join("");
+    const detail = clip(textField(call.rawInput, "plan") ?? shown, limits.entryTextBytes);
+    return { kind: "plan", title: "Go ahead with this plan?", detail };
+  }
+  if (writingKinds.has(call.kind ?? "")) {
+    const edits = editsOf(call);
+    return { kind: "permission", title, writes: pathsOf(call), edits, detail: edits[0] ? undefined : inputOf(call) };
+  }
+  const command = textField(call.rawInput, "command") ?? (quirks.commandInTitle ? title : undefined);
+  // The user is shown the command itself: a title is the model's own description, and may say anything.
+  if (call.kind === "execute" && command) return { kind: "permission", title: command, command };
+  return { kind: "permission", title, detail: inputOf(call) };
+}
+
+export function cwdOf(call: ToolCallUpdate): string | undefined {
+  return ["cwd", "workdir", "dir_path"].map((key) => textField(call.rawInput, key)).find(Boolean);
+}
+
+/** Whether the call is to one of the MCP tools that Bridge itself handed over, which policy decides. */
+export function isOwnTool(call: ToolCallUpdate, server: { name: string; tools: string[] }): boolean {
+  const { name, tools } = server;
+  if (field(call._meta, "is_mcp_tool_call") === true) {
+    return textField(call.rawInput, "server") === name && tools.includes(textField(call.rawInput, "tool") ?? "");
+  }
+  const titles = tools.flatMap((tool) => [`mcp__${name}__${tool}`, `${name}_${tool}`, `${tool} (${name} MCP Server)`]);
+  return (call.kind ?? "other") === "other" && titles.includes(call.title ?? "");
+}
+
+/** Only ever "once": what the provider remembers for itself, Bridge would not see again. */
+export function toResponse({ decision }: Reply, options: PermissionOption[]): RequestPermissionResponse {
+  const kind = decision === "allowed" ? "allow_once" : decision === "denied" ? "reject_once" : undefined;
+  const option = options.find((candidate) => candidate.kind === kind);
+  return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };
+}

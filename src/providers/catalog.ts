@@ -1,0 +1,92 @@
+import type { Environment } from "../contract/caller.ts";
+
+/** How to put a session into a state: an ACP mode, config options, or both. */
+export type Stance = { mode?: string; options?: Record<string, string> };
+
+/** How a provider differs from plain ACP. One named only in the settings has none of these. */
+export type Quirks = {
+  /** Makes it ask before it acts. Bridge answers, by the session's permissions. */
+  asking?: Stance;
+  planning?: Stance;
+  env?: Environment;
+  /** Cancelling leaves its command running, so only ending its processes stops a turn. */
+  cancelLeavesCommands?: boolean;
+  /** Its token counts cover only the last model call of a turn. */
+  countsLastCallOnly?: boolean;
+  inputIncludesCached?: boolean;
+  /** Its cumulative cost carries on after a resume instead of starting again. */
+  costSurvivesResume?: boolean;
+  /** A command's text is the title of its tool call, and nowhere else. */
+  commandInTitle?: boolean;
+};
+
+export type CatalogEntry = Quirks & {
+  package: string;
+  version: string;
+  /** Its name on PATH. */
+  program: string;
+  /** Inside node_modules. */
+  entry: string;
+  args: string[];
+  loginArgs: string[];
+  /** The oldest Node that runs it; none for a native program. */
+  node?: number;
+};
+
+export const shellProvider = "shell";
+
+export const catalog: Record<string, CatalogEntry> = {
+  claude: {
+    package: "@agentclientprotocol/claude-agent-acp",
+    version: "0.117.1",
+    program: "claude-agent-acp",
+    entry: "@agentclientprotocol/claude-agent-acp/dist/index.js",
+    args: [],
+    loginArgs: ["--cli", "auth", "login"],
+    node: 20,
+    asking: { mode: "default" },
+    planning: { mode: "plan" },
+  },
+  codex: {
+    package: "@agentclientprotocol/codex-acp",
+    version: "2.14.1",
+    program: "codex-acp",
+    entry: "@agentclientprotocol/codex-acp/dist/index.js",
+    args: [],
+    loginArgs: ["cli", "login"],
+    node: 22,
+    asking: { mode: "read-only", options: { collaboration_mode: "default" } },
+    planning: { mode: "read-only", options: { collaboration_mode: "plan" } },
+    cancelLeavesCommands: true,
+  },
+  opencode: {
+    package: "opencode-ai",
+    version: "1.19.5",
+    program: "opencode",
+    entry: `opencode-${process.platform}-${process.arch}/bin/opencode`,
+    args: ["acp"],
+    loginArgs: ["auth", "login"],
+    env: { OPENCODE_PERMISSION: JSON.stringify({ edit: "ask", bash: "ask", webfetch: "ask" }) },
+    asking: { options: { mode: "build" } },
+    planning: { options: { mode: "plan" } },
+    countsLastCallOnly: true,
+    costSurvivesResume: true,
+  },
+  gemini: {
+    package: "@google/gemini-cli",
+    version: "0.72.0",
+    program: "gemini",
+    entry: "@google/gemini-cli/bundle/gemini.js",
+    args: ["--acp"],
+    loginArgs: [],
+    node: 20,
+    asking: { mode: "default" },
+    planning: { mode: "plan" },
+    inputIncludesCached: true,
+    commandInTitle: true,
+  },
+};
+
+export function catalogEntry(name: string): CatalogEntry | undefined {
+  return Object.hasOwn(catalog, name) ? catalog[name] : undefined;
+}

@@ -1,0 +1,98 @@
+import { execFile } from "node:child_process";
+import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs";
+import { delimiter, isAbsolute, join } from "node:path";
+import { promisify } from "node:util";
+import type { Environment } from "../contract/caller.ts";
+import { BridgeError } from "../contract/errors.ts";
+import type { ProviderState } from "../contract/providers.ts";
+import type { Settings } from "../contract/settings.ts";
+import { type CatalogEntry, catalog, catalogEntry, type Quirks, shellProvider } from "./catalog.ts";
+
+export type Surroundings = { home: string; settings: Settings; env: Environment };
+
+export type Launch = { name: string; command: string[]; login: string[] | null; env: Environment; quirks: Quirks };
+
+export function providerNames(settings: Settings): string[] {
+  return [...new Set([...Object.keys(catalog), ...Object.keys(settings.providers), shellProvider])];
+}
+
+export function installFolder(home: string, name: string): string {
+  return join(home, "providers", name);
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** Relative folders on PATH are left out: they would be looked up in the agent's own worktree. */
+export function findOnPath(program: string, env: Environment): string[] {
+  const folders = (env.PATH ?? "").split(delimiter).filter(isAbsolute);
+  return (isAbsolute(program) ? [program] : folders.map((folder) => join(folder, program))).filter(isExecutable);
+}
+
+async function findNode(name: string, major: number, { settings, env }: Surroundings): Promise<string> {
+  if (Number.parseInt(process.versions.node, 10) >= major) return process.execPath;
+  for (const node of [...findOnPath(settings.node ?? "node", env), ...findOnPath("node", env)]) {
+    const { stdout } = await promisify(execFile)(node, ["--version"], { env, timeout: 5000 }).catch(() => ({
+      stdout: "",
+    }));
+    if (Number.parseInt(stdout.slice(1), 10) >= major) return node;
+  }
+  throw new BridgeError(
+    "refused",
+    `${name} needs Node ${major}, but Bridge runs on ${process.version} and found no newer one.`,
+    `Put Node ${major} on PATH, or set \`node = "/path/to/node"\` in config.toml.`,
+  );
+}
+
+async function findBuiltIn(name: string, entry: CatalogEntry, around: Surroundings): Promise<string[]> {
+  const installed = join(installFolder(around.home, name), "node_modules", entry.entry);
+  const [found] = existsSync(installed) ? [installed] : findOnPath(entry.program, around.env);
+  if (!found) {
+    throw new BridgeError("provider_missing", `${name} is not installed.`, `Run \`bridge providers install ${name}\`.`);
+  }
+  const file = realpathSync(found);
+  return entry.node && /\.[cm]?js$/.test(file) ? [await findNode(name, entry.node, around), file] : [found];
+}
+
+/** How to start a provider here. Throws, with the cause and the next step, if it cannot be. */
+export async function locateProvider(name: string, around: Surroundings): Promise<Launch> {
+  const { settings } = around;
+  if (!providerNames(settings).includes(name)) {
+    const hint = `Choose one of: ${providerNames(settings).join(", ")}.`;
+    throw new BridgeError("usage", `There is no provider called "${name}".`, hint);
+  }
+  if (name === shellProvider) return { name, command: [], login: null, env: {}, quirks: {} };
+  const entry = catalogEntry(name);
+  const own = Object.hasOwn(settings.providers, name) ? settings.providers[name] : undefined;
+  const launch = { name, env: { ...entry?.env, ...own?.env }, quirks: entry ?? {} };
+  if (entry && !own?.command) {
+    const program = await findBuiltIn(name, entry, around);
+    return { ...launch, command: [...program, ...entry.args], login: [...program, ...entry.loginArgs] };
+  }
+  const [program = "", ...args] = own?.command ?? [];
+  const [found] = findOnPath(program, { ...around.env, ...launch.env });
+  if (found) return { ...launch, command: [found, ...args], login: null };
+  throw new BridgeError(
+    "refused",
+    program ? `${name}'s program, ${program}, was not found.` : `${name} has no command.`,
+    `Correct \`command\` under [providers.${name}] in config.toml.`,
+  );
+}
+
+export async function providerState(name: string, around: Surroundings): Promise<ProviderState> {
+  const isDefault = name === around.settings.default_provider;
+  try {
+    await locateProvider(name, around);
+    return { name, ready: true, reason: null, installable: false, isDefault };
+  } catch (error) {
+    if (!(error instanceof BridgeError)) throw error;
+    const installable = error.code === "provider_missing";
+    return { name, ready: false, reason: `${error.message} ${error.hint}`, installable, isDefault };
+  }
+}

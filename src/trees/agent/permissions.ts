@@ -1,0 +1,54 @@
+import type { Permissions, Request } from "../../contract/agents.ts";
+import { matchesRules } from "./commands.ts";
+
+export type Verdict = { decision: "allowed" | "denied"; by: string } | "ask";
+
+export type PermissionFacts = {
+  request: Request;
+  permissions: Permissions;
+  unattended: boolean;
+  /** Where each write would really land, relative to the worktree; null for outside it. */
+  writes: (string | null)[];
+  /** The repository's saved prefixes; none if the command would run outside the worktree. */
+  prefixes: string[][];
+};
+
+/** Writing these changes what runs without asking: git's hooks, Bridge's commands, a provider's own allowances. */
+const guardedNames = new Set([
+  ".git",
+  "bridge.toml",
+  ".worktreeinclude",
+  ".claude",
+  ".claude.json",
+  ".mcp.json",
+  ".codex",
+  ".agents",
+  ".gemini",
+  ".opencode",
+  "opencode.json",
+  "opencode.jsonc",
+]);
+
+function isOrdinary(path: string | null): boolean {
+  // In any letter case, because many filesystems ignore it.
+  return path?.split("/").every((name) => !guardedNames.has(name.toLowerCase())) ?? false;
+}
+
+/** Decides a request, or says that only the user can. */
+export function judge({ request, permissions, unattended, writes, prefixes }: PermissionFacts): Verdict {
+  if (request.kind === "permission") {
+    if (permissions === "all") return { decision: "allowed", by: "permissions: all" };
+    if (request.command !== undefined) {
+      if (matchesRules(request.command, prefixes)) return { decision: "allowed", by: "a saved rule" };
+    } else if (permissions === "edits" && writes.length > 0 && writes.every(isOrdinary)) {
+      return { decision: "allowed", by: "permissions: edits" };
+    }
+  }
+  return unattended ? { decision: "denied", by: "unattended" } : "ask";
+}
+
+const ranks: Permissions[] = ["ask", "edits", "all"];
+
+export function lowerPermissions(a: Permissions, b: Permissions): Permissions {
+  return ranks.indexOf(a) <= ranks.indexOf(b) ? a : b;
+}
