@@ -8,6 +8,7 @@ import { daemonCommands } from "./commands/daemon.ts";
 import { providerCommands } from "./commands/providers.ts";
 import { sessionCommands } from "./commands/sessions.ts";
 import { turnCommands } from "./commands/turns.ts";
+import { workerCommands } from "./commands/workers.ts";
 import type { Host } from "./daemon-link.ts";
 import { red } from "./output.ts";
 
@@ -15,6 +16,7 @@ import { red } from "./output.ts";
 const groups: Record<string, ((program: Command, cli: Cli) => void)[]> = {
   "Run agents": [turnCommands, sessionCommands],
   "Answer them": [approvalCommands],
+  Workers: [workerCommands],
   "Conversation and history": [conversationCommands],
   "Set-up": [providerCommands, daemonCommands],
 };

@@ -7,6 +7,19 @@ import { limits } from "./limits.ts";
 export const Permissions = z.enum(["ask", "edits", "all"]);
 export type Permissions = z.infer<typeof Permissions>;
 
+/** Every key is optional, so that a repository's policy can be told apart from the defaults. */
+export const PolicySettings = z.strictObject({
+  max_depth: z.int().nonnegative().optional(),
+  max_workers: z.int().nonnegative().optional(),
+  max_delegations: z.int().nonnegative().optional(),
+  max_permissions: Permissions.optional(),
+  providers: z.array(z.string()).optional(),
+  models: z.array(z.string()).optional(),
+  max_tokens: z.int().positive().optional(),
+  max_usd: z.number().positive().optional(),
+});
+export type PolicySettings = z.infer<typeof PolicySettings>;
+
 export const Question = z.object({ text: z.string(), options: z.array(z.string()), multiple: z.boolean() });
 export type Question = z.infer<typeof Question>;
 

@@ -4,6 +4,7 @@ import { daemonApi, doctorApi, eventsApi } from "./daemon.ts";
 import { providersApi } from "./providers.ts";
 import { conversationApi, sessionsApi } from "./sessions.ts";
 import { queueApi, turnsApi } from "./turns.ts";
+import { workersApi } from "./workers.ts";
 
 /** Every procedure that needs the history. `a.b` is served as `POST /api/a/b`. */
 export const coreApi = {
@@ -17,6 +18,7 @@ export const coreApi = {
   sessions: sessionsApi,
   turns: turnsApi,
   usage: usageApi,
+  workers: workersApi,
 };
 
 export const api = { ...coreApi, daemon: daemonApi };

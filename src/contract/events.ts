@@ -9,7 +9,7 @@ export type Announcement =
   | { type: "session.changed"; session: SessionId; change: string }
   | { type: "session.forgotten"; session: SessionId }
   | { type: "turn.changed"; session: SessionId; turn: TurnId; state: string }
-  | { type: "turn.diverged"; session: SessionId; turn: TurnId; divergence: Divergence }
+  | { type: "turn.diverged"; session: SessionId; turn: TurnId | null; divergence: Divergence }
   | { type: "approval.changed"; session: SessionId; approval: ApprovalId; state: string }
   | { type: "worker.changed"; session: SessionId; worker: SessionId; state: string }
   | { type: "worktree.changed"; session?: SessionId; worktree: WorktreeId; change: string }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { PolicySettings } from "./agents.ts";
 
 const Retention = z.strictObject({
   idle_days: z.number().nonnegative().optional(),
@@ -21,7 +22,7 @@ export const RepoSettings = z.strictObject({
   /** Globs of ignored paths that a build makes again, so that reclaiming may delete them. */
   rebuildable: z.array(z.string().min(1)).optional(),
   retention: Retention.optional(),
-  policy: z.record(z.string(), z.unknown()).optional(),
+  policy: PolicySettings.optional(),
 });
 export type RepoSettings = z.infer<typeof RepoSettings>;
 

@@ -1,19 +1,6 @@
 import { z } from "zod";
-import { Permissions } from "./agents.ts";
+import { Permissions, PolicySettings } from "./agents.ts";
 import { workspaceSettings } from "./repo-settings.ts";
-
-/** Every key is optional, so that a repository's policy can be told apart from the defaults. */
-export const PolicySettings = z.strictObject({
-  max_depth: z.int().nonnegative().optional(),
-  max_workers: z.int().nonnegative().optional(),
-  max_workers_unattended: z.int().nonnegative().optional(),
-  max_permissions: Permissions.optional(),
-  providers: z.array(z.string()).optional(),
-  models: z.array(z.string()).optional(),
-  max_tokens: z.int().positive().optional(),
-  max_usd: z.number().positive().optional(),
-});
-export type PolicySettings = z.infer<typeof PolicySettings>;
 
 const ProviderSettings = z.strictObject({
   command: z.array(z.string()).min(1).optional(),

@@ -1,5 +1,7 @@
+import { oc } from "@orpc/contract";
 import { z } from "zod";
-import { SessionId, WorktreeId } from "./ids.ts";
+import { Permissions } from "./agents.ts";
+import { Reference, SessionId, WorktreeId } from "./ids.ts";
 
 export const WorkerState = z.enum([
   "queued",
@@ -39,3 +41,45 @@ export const Worker = z.object({
   result: WorkerResult.nullable(),
 });
 export type Worker = z.infer<typeof Worker>;
+
+export const Delegation = z.object({
+  /** Null if it was refused. */
+  worker: SessionId.nullable(),
+  decision: z.enum(["start", "queue", "ask", "refuse"]),
+  reason: z.string(),
+});
+export type Delegation = z.infer<typeof Delegation>;
+
+export const Assignment = z.object({
+  prompt: z.string(),
+  provider: z.string().optional(),
+  model: z.string().min(1).max(200).optional(),
+  permissions: Permissions.optional(),
+  /** The globs that it may change. None: read-only. */
+  scope: z.array(z.string().max(300)).max(100).optional(),
+  title: z.string().min(1).max(200).optional(),
+});
+export type Assignment = z.infer<typeof Assignment>;
+
+const ByWorker = z.object({ worker: Reference });
+
+export const workersApi = {
+  delegate: oc
+    .route({ summary: "Ask policy for a worker, as an orchestrator would" })
+    .input(Assignment.extend({ session: Reference }))
+    .output(Delegation),
+  list: oc
+    .route({ summary: "A session's workers, and the latest requests that policy refused" })
+    .input(z.object({ session: Reference }))
+    .output(
+      z.object({ workers: z.array(Worker), refusals: z.array(z.object({ at: z.string(), reason: z.string() })) }),
+    ),
+  adopt: oc
+    .route({ summary: "Merge a worker's changes into its task's files, entirely or not at all" })
+    .input(ByWorker.extend({ dryRun: z.boolean().optional() }))
+    .output(z.object({ worker: Worker, adopted: z.boolean(), paths: z.array(z.string()) })),
+  cancel: oc
+    .route({ summary: "Stop a worker or discard its result, freeing its lease. Its branch and checkout stay" })
+    .input(ByWorker)
+    .output(z.object({ worker: Worker })),
+};

@@ -14,8 +14,8 @@ export async function recover(core: Core): Promise<void> {
   for (const turn of turns.open()) {
     core.store.transaction(() => {
       if (turn.state !== "queued") closeTurn(core, turn, { state: "interrupted", holdQueue: true }, unseen);
-      // Its caller's environment is gone, and no message runs unasked after a crash.
-      else if (turn.origin === "person") turns.hold(turn.session);
+      // No message runs unasked after a crash. A worker's place in its queue is not a message, and holds.
+      else if (turn.origin === "person" && !core.agents.workers.find(turn.session)) turns.hold(turn.session);
     });
   }
   await core.workspace.reconcile(daemonEnvironment(process.env));

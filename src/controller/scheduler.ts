@@ -2,6 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { SessionId } from "../contract/ids.ts";
 import type { Core } from "./core.ts";
 import { runTurn } from "./turns/run-turn.ts";
+import { mayWork } from "./workers/queue.ts";
+import { deliverResults, settleWorker } from "./workers/results.ts";
 
 const retryMs = 1000;
 
@@ -17,14 +19,23 @@ export class Scheduler {
 
   start(): void {
     this.core.store.outbox.listen((event) => {
-      if (event.type === "turn.changed" && event.state === "queued") this.#poke(event.session);
+      if (event.type === "turn.changed" && /^(queued|held|dropped)$/.test(event.state)) this.#poke(event.session);
+      if (event.type === "worker.changed") for (const session of [event.worker, event.session]) this.#poke(session);
+      // A forgotten worker may have held a lease.
+      if (event.type === "session.forgotten") this.#pokeWorkers();
     });
     for (const turn of this.core.conversations.turns.open()) this.#poke(turn.session);
+    for (const session of this.core.agents.workers.owedOrchestrators()) this.#poke(session);
+    this.#pokeWorkers();
   }
 
   /** Resolves once nothing is running or owed. */
   async drain(): Promise<void> {
     while (this.#loops.size > 0) await Promise.all(this.#loops.values());
+  }
+
+  #pokeWorkers(): void {
+    for (const worker of this.core.agents.workers.unsettled()) this.#poke(worker.session);
   }
 
   #poke(session: SessionId): void {
@@ -51,8 +62,12 @@ export class Scheduler {
 
   /** Returns whether there may be more to do. */
   async #step(session: SessionId): Promise<boolean> {
-    const next = this.core.conversations.turns.next(session);
-    if (next) await runTurn(this.core, next);
-    return next !== undefined;
+    const { core } = this;
+    await deliverResults(core, session);
+    const next = core.conversations.turns.next(session);
+    if (!next) return settleWorker(core, session);
+    if (!mayWork(core, session)) return false;
+    await runTurn(core, next);
+    return true;
   }
 }

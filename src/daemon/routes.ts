@@ -13,6 +13,9 @@ import { run } from "../controller/turns/run.ts";
 import { compact, send } from "../controller/turns/send.ts";
 import { getTurn } from "../controller/turns/view.ts";
 import { usage } from "../controller/usage.ts";
+import { adoptForPerson, cancelForPerson } from "../controller/workers/adopt.ts";
+import { delegateForPerson } from "../controller/workers/delegate.ts";
+import { listWorkers } from "../controller/workers/view.ts";
 import { daemonChecks } from "./doctor.ts";
 import type { Handlers } from "./router.ts";
 
@@ -31,4 +34,5 @@ export const routes: Handlers<typeof coreApi> = {
   sessions: { list: listSessions, status, set, stop, end, tree: trees },
   turns: { run, send, get: getTurn, compact },
   usage: { list: usage },
+  workers: { delegate: delegateForPerson, list: listWorkers, adopt: adoptForPerson, cancel: cancelForPerson },
 };

@@ -12,9 +12,10 @@ import type { DaemonAddress } from "../contract/local.ts";
 import { type Controller, startController } from "../controller/lifecycle.ts";
 import { systemClock as clock } from "../system/clock.ts";
 import type { Log } from "../system/log.ts";
-import { createHttpServer } from "./http.ts";
+import { createHttpServer, type Site } from "./http.ts";
 import { type Lock, takeLock } from "./lock.ts";
 import { openLog } from "./log.ts";
+import { startNotifying } from "./notify.ts";
 import { openHistory } from "./open-history.ts";
 import { bind, type Handlers } from "./router.ts";
 import { routes } from "./routes.ts";
@@ -25,7 +26,7 @@ const defaultPort = 27_434;
 const lockWaitMs = 250;
 const stopDeadlineMs = 12_000;
 /** A broken config.toml must not keep anyone from stopping or answering an agent. */
-const needsNoSettings = /^(sessions\.(stop|end)|approvals\.|events\.|turns\.get)/;
+const needsNoSettings = /^(sessions\.(stop|end)|approvals\.|events\.|turns\.get|mcp)/;
 
 const ownRoutes: Handlers<Pick<typeof api, "daemon">, Daemon> = {
   daemon: {
@@ -58,9 +59,8 @@ class Daemon {
       ...bind(coreApi, routes, { log, subjectFor: (path) => this.#core(path) }),
       ...bind({ daemon: api.daemon }, ownRoutes, { log, subjectFor: () => this }),
     };
-    const mcp = async () => {
-      throw new BridgeError("not_found", "There are no tools.", "");
-    };
+    const mcp: Site["mcp"] = async (request, response) =>
+      (await import("./mcp.ts")).serveMcp(await this.#core("mcp"), request, response);
     this.#server = createHttpServer({ router, token: this.#token, log, mcp });
   }
 
@@ -119,6 +119,7 @@ class Daemon {
     await setImmediate();
     const foundations = { home: this.home, clock, log: this.log, settings: this.settings.current, url: this.url };
     this.#controller = await startController({ ...foundations, store: await openHistory(foundations) });
+    startNotifying(this.#controller.core);
     if (this.state === "starting") this.state = "ready";
     return this.#controller;
   }

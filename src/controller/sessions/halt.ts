@@ -28,6 +28,11 @@ function haltAs(life: "stopped" | "ended") {
     const status = await statusOf(core, id, call);
     const notices: string[] = [];
     if (status.queued > 0) notices.push(`${count(status.queued, "message")} paused. See \`bridge queue ${slug}\`.`);
+    const working = core.agents.workers.of(id).filter(({ state }) => state === "queued" || state === "running");
+    if (working.length > 0) {
+      const what = `Still at work: ${count(working.length, "worker")}. Results will be recorded, but will not wake ${slug}.`;
+      notices.push(`${what} \`bridge cancel WORKER\` stops one; see \`bridge workers ${slug}\`.`);
+    }
     return { ...status, notices };
   };
 }

@@ -1,12 +1,11 @@
-import type { Environment } from "../../contract/caller.ts";
 import type { Entry } from "../../contract/entries.ts";
 import { BridgeError } from "../../contract/errors.ts";
 import type { SessionId } from "../../contract/ids.ts";
 import type { SessionState, SetInput, Status } from "../../contract/sessions.ts";
-import type { Divergence } from "../../contract/stamps.ts";
 import type { TurnState } from "../../contract/turns.ts";
 import type { Agent } from "../../trees/agent/agents.ts";
 import type { Call, Core } from "../core.ts";
+import { divergenceAt } from "../history/divergence.ts";
 import { reconsider } from "../turns/approvals.ts";
 import { resolveSession } from "./resolve.ts";
 import type { Session } from "./sessions.ts";
@@ -31,19 +30,6 @@ export function refuseDuringTurn(core: Core, { id, slug }: Session): void {
   );
 }
 
-/** Compares an entry's stamp with the files now, by a full scan. */
-export async function divergenceAt(
-  core: Core,
-  session: Session,
-  entry: Entry | undefined,
-  env: Environment,
-): Promise<Divergence> {
-  if (!entry) return { state: "unknown", reason: "the conversation is at its start, where there is no stamp" };
-  if (!entry.stamp) return { state: "unknown", reason: entry.unstamped };
-  if (!session.worktree) return { state: "unknown", reason: "the session has no worktree" };
-  return core.workspace.divergence(session.worktree, entry.stamp, { env, full: true });
-}
-
 export async function statusOf(core: Core, id: SessionId, call: Call, at?: Entry): Promise<Status> {
   const session = core.sessions.get(id);
   const { life, provider, model, permissions, plan, context } = core.agents.get(id);
@@ -62,7 +48,7 @@ export async function statusOf(core: Core, id: SessionId, call: Call, at?: Entry
     queued: queued.length,
     failure: latest?.failure,
     worktree: session.worktree && (await core.workspace.describe(session.worktree)),
-    divergence: await divergenceAt(core, session, entry, await core.environments.of(call, id)),
+    divergence: await divergenceAt(core, id, entry, await core.environments.of(call, id)),
   };
 }
 

@@ -1,5 +1,6 @@
 import type { Trees } from "../../contract/sessions.ts";
 import type { Call, Core } from "../core.ts";
+import { viewWorker } from "../workers/view.ts";
 import { summaryOf } from "./list.ts";
 import { resolveSession } from "./resolve.ts";
 
@@ -7,7 +8,7 @@ import { resolveSession } from "./resolve.ts";
 export async function trees(core: Core, input: { session: string }, call: Call): Promise<Trees> {
   const { id } = await resolveSession(core, input.session, call);
   const orchestrator = summaryOf(core, core.agents.get(id).root);
-  const workers: Trees["agents"]["workers"] = [];
+  const workers = core.agents.workers.inTree(orchestrator.id).map((worker) => viewWorker(core, worker));
   const records = [orchestrator, ...workers].flatMap(({ worktree }) =>
     worktree ? [core.workspace.get(worktree)] : [],
   );

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { BridgeError } from "../../contract/errors.ts";
 import type { SessionId, WorktreeId } from "../../contract/ids.ts";
 import { KeyedMutex } from "../../system/mutex.ts";
+import type { Placement } from "../../trees/workspace/workspace.ts";
 import type { Core } from "../core.ts";
 import { ensureCheckout, type Readying } from "../files/ready.ts";
 import { placed } from "../sessions/create.ts";
@@ -11,7 +12,17 @@ export type PlacedSession = Session & { worktree: WorktreeId };
 
 const placing = new KeyedMutex<SessionId>();
 
-async function makeWorktree(core: Core, session: Session, readying: Readying & { repo?: string }) {
+async function makeWorktree(
+  core: Core,
+  session: Session,
+  readying: Readying & { repo?: string },
+): Promise<Placement & Pick<Session, "folder">> {
+  const worker = core.agents.workers.find(session.id);
+  if (worker) {
+    await place(core, worker.orchestrator, readying);
+    const placement = await core.workspace.createWorker({ ...readying, task: worker.task, title: session.slug });
+    return { ...placement, folder: session.folder };
+  }
   const dir = readying.repo ?? session.folder;
   if (!dir || !existsSync(dir)) {
     throw new BridgeError(

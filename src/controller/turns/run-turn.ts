@@ -11,7 +11,8 @@ import type { TurnRecord } from "../../trees/conversation/turns.ts";
 import { type Core, progressTo } from "../core.ts";
 import { ensureSetup, refreshChanges, type TurnCommands } from "../files/ready.ts";
 import { withSighting } from "../history/append.ts";
-import { divergenceAt } from "../sessions/status.ts";
+import { divergenceAt } from "../history/divergence.ts";
+import { ensureBudget, noteUnpriced } from "../workers/budget.ts";
 import { ActiveTurn } from "./active-turn.ts";
 import { ask } from "./approvals.ts";
 import { mentionedFiles } from "./attachments.ts";
@@ -74,7 +75,7 @@ class TurnRun {
     const session = placing.status === "fulfilled" ? placing.value : undefined;
     const leaf = core.conversations.leaf(id);
     // This turn's stamps will cover a divergence, so it is found, and told, first.
-    const divergence = leaf && (await divergenceAt(core, session ?? core.sessions.get(id), leaf, active.env));
+    const divergence = leaf && (await divergenceAt(core, id, leaf, active.env));
     const [prompt, provider] = [this.#prompt, this.#provider];
     const mentioned =
       session && prompt && provider !== shellProvider
@@ -131,6 +132,7 @@ class TurnRun {
       const provider = await core.providers.shell(session.id, cwd, env);
       return converse({ ...party, provider }, { blocks: [{ type: "text", text }] }, true);
     }
+    await ensureBudget(core, active);
     const launch = await locateProvider(this.#provider, { home: core.home, settings, env });
     const connection = await connect(core, active, { launch, cwd, env, signal: active.signal });
     const { provider } = connection;
@@ -176,6 +178,7 @@ class TurnRun {
     const [provider, connected] = [this.#provider, this.#connected];
     const model = connected?.model ?? null;
     await withSighting(core, { ...active, full: true }, (sighting) => {
+      if (usage?.costUsd === null) noteUnpriced(core, session, provider);
       const holdQueue = state !== "completed" && !active.yielded;
       const leaf = closeTurn(core, turn, { ...outcome, failure, holdQueue }, sighting);
       if (usage) core.agents.usage.record(session, { ...usage, provider, model, partial: partialUsage });

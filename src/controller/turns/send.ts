@@ -11,6 +11,7 @@ import { type Call, type Core, progressTo } from "../core.ts";
 import { until } from "../history/follow.ts";
 import { resolveSession } from "../sessions/resolve.ts";
 import { isInTurn, refuseDuringTurn } from "../sessions/status.ts";
+import { isBlockedWorker } from "../workers/queue.ts";
 import { decodeUploads } from "./attachments.ts";
 import { place } from "./place.ts";
 import { viewTurn } from "./view.ts";
@@ -91,7 +92,7 @@ export async function send(core: Core, input: SendInput, call: Call): Promise<Tu
   const repo = input.repo === undefined ? undefined : callerFolder(call, input.repo);
   if (!isInTurn(core, id)) await place(core, id, { env, repo, onProgress: progressTo(core, call) });
 
-  const isBehind = isInTurn(core, id) && !input.now;
+  const isBehind = (isInTurn(core, id) && !input.now) || isBlockedWorker(core, id);
   const running = core.active.get(id);
   const turn = enqueue(core, id, { ...requestOf(input, input.provider), urgent: input.now }, files, call);
   if (running && input.now) {

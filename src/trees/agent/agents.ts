@@ -5,6 +5,7 @@ import { Approvals } from "./approvals.ts";
 import { lowerPermissions } from "./permissions.ts";
 import { Rules } from "./rules.ts";
 import { UsageLedger } from "./usage.ts";
+import { Workers } from "./workers.ts";
 
 export type Agent = {
   session: SessionId;
@@ -29,11 +30,13 @@ export class Agents {
   readonly approvals: Approvals;
   readonly rules: Rules;
   readonly usage: UsageLedger;
+  readonly workers: Workers;
 
   constructor(private readonly store: Store) {
     this.approvals = new Approvals(store);
     this.rules = new Rules(store);
     this.usage = new UsageLedger(store);
+    this.workers = new Workers(store);
   }
 
   create(session: SessionId, { provider, permissions, model = null, parent = null }: NewAgent): void {

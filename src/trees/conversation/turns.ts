@@ -35,6 +35,8 @@ export type TurnRecord = TurnRequest & {
   divergence?: Divergence;
   failure?: Failure;
   usage?: Usage;
+  /** For a worker: how the repository's check went on its work. */
+  check?: "passed" | "failed";
 };
 
 type Row = Pick<TurnRecord, "id" | "session" | "state" | "prompt"> & { held: number; details: string };
