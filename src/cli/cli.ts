@@ -74,7 +74,7 @@ export class Cli {
 }
 
 /** The user may be standing in a checkout that has since been reclaimed. */
-function currentFolder(): string {
+export function currentFolder(): string {
   try {
     return process.cwd();
   } catch {

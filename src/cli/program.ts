@@ -5,8 +5,10 @@ import { Cli } from "./cli.ts";
 import { approvalCommands } from "./commands/approvals.ts";
 import { conversationCommands } from "./commands/conversation.ts";
 import { daemonCommands } from "./commands/daemon.ts";
+import { historyCommands } from "./commands/history.ts";
 import { providerCommands } from "./commands/providers.ts";
 import { sessionCommands } from "./commands/sessions.ts";
+import { snapshotCommands } from "./commands/snapshots.ts";
 import { turnCommands } from "./commands/turns.ts";
 import { workerCommands } from "./commands/workers.ts";
 import type { Host } from "./daemon-link.ts";
@@ -17,7 +19,7 @@ const groups: Record<string, ((program: Command, cli: Cli) => void)[]> = {
   "Run agents": [turnCommands, sessionCommands],
   "Answer them": [approvalCommands],
   Workers: [workerCommands],
-  "Conversation and history": [conversationCommands],
+  "Conversation and history": [conversationCommands, historyCommands, snapshotCommands],
   "Set-up": [providerCommands, daemonCommands],
 };
 

@@ -1,8 +1,10 @@
 import type { ContractRouterClient } from "@orpc/contract";
 import { approvalsApi, rulesApi, usageApi } from "./agents.ts";
 import { daemonApi, doctorApi, eventsApi } from "./daemon.ts";
+import { historyApi } from "./history.ts";
 import { providersApi } from "./providers.ts";
 import { conversationApi, sessionsApi } from "./sessions.ts";
+import { snapshotsApi } from "./snapshots.ts";
 import { queueApi, turnsApi } from "./turns.ts";
 import { workersApi } from "./workers.ts";
 
@@ -12,10 +14,12 @@ export const coreApi = {
   conversation: conversationApi,
   doctor: doctorApi,
   events: eventsApi,
+  history: historyApi,
   providers: providersApi,
   queue: queueApi,
   rules: rulesApi,
   sessions: sessionsApi,
+  snapshots: snapshotsApi,
   turns: turnsApi,
   usage: usageApi,
   workers: workersApi,

@@ -1,5 +1,6 @@
 import type { Environment } from "./caller.ts";
 import type { Check } from "./daemon.ts";
+import type { LocalSnapshots } from "./snapshots.ts";
 
 /** daemon.json */
 export type DaemonAddress = { pid: number; url: string; token: string; version: string; builtAt: number };
@@ -11,4 +12,5 @@ export type Local = {
   /** Whether a daemon holds the data directory's lock, answering or not. */
   isLocked(home: string): boolean;
   doctor(home: string, env: Environment): Promise<Check[]>;
+  snapshots: LocalSnapshots;
 };

@@ -2,6 +2,7 @@ import type { Environment } from "../contract/caller.ts";
 import type { SessionId } from "../contract/ids.ts";
 import type { Settings } from "../contract/settings.ts";
 import { ProviderPool } from "../providers/pool.ts";
+import { Snapshots } from "../snapshots/snapshots.ts";
 import type { Store } from "../store/store.ts";
 import type { Clock } from "../system/clock.ts";
 import type { Log } from "../system/log.ts";
@@ -9,6 +10,8 @@ import { KeyedMutex } from "../system/mutex.ts";
 import { Telemetry } from "../telemetry/telemetry.ts";
 import { Agents } from "../trees/agent/agents.ts";
 import { Conversations } from "../trees/conversation/conversations.ts";
+import { Erasure } from "../trees/conversation/erasure.ts";
+import { SearchIndex } from "../trees/conversation/search-index.ts";
 import { Workspace } from "../trees/workspace/workspace.ts";
 import { Environments } from "./sessions/environments.ts";
 import { Sessions } from "./sessions/sessions.ts";
@@ -28,6 +31,9 @@ export type Core = Foundations & {
   environments: Environments;
   providers: ProviderPool;
   telemetry: Telemetry;
+  snapshots: Snapshots;
+  search: SearchIndex;
+  erasure: Erasure;
   /** The turns that are running in this process. */
   active: Map<SessionId, ActiveTurn>;
   /** Held from taking a stamp until its entry is stored, so that entries keep their order. */
@@ -38,6 +44,7 @@ export type Core = Foundations & {
 
 export function createCore(foundations: Foundations): Core {
   const { store } = foundations;
+  const search = new SearchIndex(store);
   return {
     ...foundations,
     workspace: new Workspace(foundations),
@@ -47,6 +54,9 @@ export function createCore(foundations: Foundations): Core {
     environments: new Environments(),
     providers: new ProviderPool(foundations),
     telemetry: new Telemetry(foundations),
+    snapshots: new Snapshots(foundations),
+    search,
+    erasure: new Erasure(store, search),
     active: new Map(),
     appending: new KeyedMutex(),
     closing: new AbortController(),

@@ -1,4 +1,6 @@
 import { type Core, createCore, type Foundations } from "./core.ts";
+import { settleRestoredHistory } from "./history/after-restore.ts";
+import { startUpkeep } from "./history/upkeep.ts";
 import { recover } from "./recover.ts";
 import { Scheduler } from "./scheduler.ts";
 
@@ -6,7 +8,9 @@ export type Controller = { core: Core; drain(): Promise<void>; close(): Promise<
 
 export async function startController(foundations: Foundations): Promise<Controller> {
   const core = createCore(foundations);
+  settleRestoredHistory(core);
   await recover(core);
+  startUpkeep(core);
   const scheduler = new Scheduler(core);
   scheduler.start();
   return {
@@ -16,7 +20,12 @@ export async function startController(foundations: Foundations): Promise<Control
       core.closing.abort();
       for (const turn of core.active.values()) turn.interrupt();
       await scheduler.drain();
-      await Promise.all([core.providers.closeAll(), core.workspace.close(), core.telemetry.close()]);
+      await Promise.all([
+        core.providers.closeAll(),
+        core.workspace.close(),
+        core.telemetry.close(),
+        core.snapshots.close(),
+      ]);
     },
   };
 }

@@ -7,6 +7,8 @@ import type { Check } from "../contract/daemon.ts";
 import { BridgeError, toBridgeError } from "../contract/errors.ts";
 import type { Core } from "../controller/core.ts";
 import { providerNames, providerState } from "../providers/locate.ts";
+import { systemClock } from "../system/clock.ts";
+import { checkoutsState, exportState, historyState, snapshotsState, telemetryState } from "./history-checks.ts";
 import { SettingsFile } from "./settings-file.ts";
 
 /** `git merge-tree --write-tree` came with 2.38. */
@@ -53,11 +55,14 @@ function freeSpace(folder: string): string {
 export async function localChecks(home: string, env: Environment): Promise<Check[]> {
   const file = new SettingsFile(home);
   const around = { home, settings: file.current(), env };
+  const place = { home, clock: systemClock };
   return Promise.all([
     check("node", () => process.versions.node),
     check("git", () => gitVersion(env)),
     check("settings", () => file.read() && "valid"),
     check("disk", () => freeSpace(home)),
+    check("history", () => historyState(place)),
+    check("snapshots", () => snapshotsState(place)),
     ...providerNames(around.settings).map(async (name) => {
       const { ready, installable, reason } = await providerState(name, around);
       return { name: `provider ${name}`, ok: ready || installable, detail: reason ?? "ready" };
@@ -67,6 +72,11 @@ export async function localChecks(home: string, env: Environment): Promise<Check
 
 /** What only a running daemon knows. */
 export async function daemonChecks(core: Core): Promise<{ checks: Check[] }> {
-  const checks = await Promise.all([check("daemon", () => `running at ${core.url}`)]);
+  const checks = await Promise.all([
+    check("daemon", () => `running at ${core.url}`),
+    check("exports", () => exportState(core)),
+    check("telemetry", () => telemetryState(core)),
+    check("checkouts", () => checkoutsState(core)),
+  ]);
   return { checks };
 }

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Local } from "../contract/local.ts";
 import { localChecks } from "./doctor.ts";
+import { localSnapshots } from "./local-snapshots.ts";
 import { takeLock } from "./lock.ts";
 import { serve } from "./serve.ts";
 
@@ -13,4 +14,5 @@ export const local: Local = {
     return lock === null;
   },
   doctor: localChecks,
+  snapshots: localSnapshots,
 };

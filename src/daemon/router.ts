@@ -26,11 +26,19 @@ export function toWireError(error: unknown, log: Log): ORPCError<string, { hint:
   return new ORPCError(code, { status: errorCodes[code].status, message, data: { hint } });
 }
 
-/** Joins a contract to its handlers. `subjectFor` supplies what they act on, or throws why it cannot. */
+type Binding<Subject> = {
+  /** Supplies what the handlers act on, or throws why it cannot. */
+  subjectFor(path: string): Promise<Subject> | Subject;
+  /** May give a better error in place of one that a handler threw. */
+  explain?(error: unknown): Promise<unknown>;
+  log: Log;
+};
+
+/** Joins a contract to its handlers. */
 export function bind<C extends Contract, Subject>(
   contract: C,
   handlers: Handlers<C, Subject>,
-  { subjectFor, log }: { subjectFor(path: string): Promise<Subject> | Subject; log: Log },
+  { subjectFor, explain, log }: Binding<Subject>,
 ): Record<string, AnyRouter> {
   const bindOne = (area: string, name: string, procedure: AnyContractProcedure) =>
     new Procedure({
@@ -46,7 +54,7 @@ export function bind<C extends Contract, Subject>(
         try {
           return await handle(await subjectFor(`${area}.${name}`), input, call);
         } catch (error) {
-          throw toWireError(error, log);
+          throw toWireError((await explain?.(error)) ?? error, log);
         }
       },
     });

@@ -1,7 +1,13 @@
 import type { coreApi } from "../contract/api.ts";
+import { progressTo } from "../controller/core.ts";
+import { exportSession } from "../controller/history/export.ts";
 import { follow, progress } from "../controller/history/follow.ts";
+import { forget, planForget } from "../controller/history/forget.ts";
 import { fork, rewind } from "../controller/history/fork.ts";
+import { importHistory } from "../controller/history/import.ts";
 import { attachment, context, log } from "../controller/history/read.ts";
+import { search } from "../controller/history/search.ts";
+import { trace } from "../controller/history/trace.ts";
 import { abilities, install, listProviders, loginCommand } from "../controller/providers.ts";
 import { end, stop } from "../controller/sessions/halt.ts";
 import { listSessions } from "../controller/sessions/list.ts";
@@ -25,6 +31,7 @@ export const routes: Handlers<typeof coreApi> = {
   conversation: { log, fork, rewind, context, attachment },
   doctor: { check: daemonChecks },
   events: { follow, progress },
+  history: { import: importHistory, search, export: exportSession, trace, planForget, forget },
   providers: { list: listProviders, install, login: loginCommand, abilities },
   queue: { list: listQueue, remove: removeQueued, resume: resumeQueue },
   rules: {
@@ -32,6 +39,10 @@ export const routes: Handlers<typeof coreApi> = {
     remove: (core, { rule }) => ({ removed: core.agents.rules.remove(rule) }),
   },
   sessions: { list: listSessions, status, set, stop, end, tree: trees },
+  snapshots: {
+    create: async (core, _, call) => ({ snapshots: [await core.snapshots.create(progressTo(core, call))] }),
+    list: async (core, _, call) => ({ snapshots: await core.snapshots.verify(progressTo(core, call)) }),
+  },
   turns: { run, send, get: getTurn, compact },
   usage: { list: usage },
   workers: { delegate: delegateForPerson, list: listWorkers, adopt: adoptForPerson, cancel: cancelForPerson },

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { api, coreApi } from "../contract/api.ts";
 import { builtAt, version } from "../contract/build.ts";
-import { BridgeError, systemCodeOf } from "../contract/errors.ts";
+import { BridgeError, isCorruption, systemCodeOf, toBridgeError } from "../contract/errors.ts";
 import type { DaemonAddress } from "../contract/local.ts";
 import { type Controller, startController } from "../controller/lifecycle.ts";
 import { systemClock as clock } from "../system/clock.ts";
@@ -16,7 +16,7 @@ import { createHttpServer, type Site } from "./http.ts";
 import { type Lock, takeLock } from "./lock.ts";
 import { openLog } from "./log.ts";
 import { startNotifying } from "./notify.ts";
-import { openHistory } from "./open-history.ts";
+import { openHistory, unreadableHistory } from "./open-history.ts";
 import { bind, type Handlers } from "./router.ts";
 import { routes } from "./routes.ts";
 import { SettingsFile } from "./settings-file.ts";
@@ -27,6 +27,8 @@ const lockWaitMs = 250;
 const stopDeadlineMs = 12_000;
 /** A broken config.toml must not keep anyone from stopping or answering an agent. */
 const needsNoSettings = /^(sessions\.(stop|end)|approvals\.|events\.|turns\.get|mcp)/;
+/** Agents can still be stopped, and what can be read can still be saved, before a restore. */
+const worksOnCorruptHistory = /^(sessions\.(stop|end)|history\.export|snapshots\.list|events\.|turns\.get)/;
 
 const ownRoutes: Handlers<Pick<typeof api, "daemon">, Daemon> = {
   daemon: {
@@ -41,12 +43,15 @@ const ownRoutes: Handlers<Pick<typeof api, "daemon">, Daemon> = {
 
 class Daemon {
   url = "";
-  state: "starting" | "ready" | "failed" | "stopping" = "starting";
+  state: "starting" | "migrating" | "ready" | "failed" | "stopping" = "starting";
   readonly #token = randomBytes(32).toString("base64url");
   readonly #server;
   readonly #addressFile: string;
   #starting: Promise<Controller> | undefined;
   #controller: Controller | undefined;
+  #migrationBegun: Promise<void> | undefined;
+  /** Set once any part of bridge.db has proved corrupt. */
+  #corruption: Promise<BridgeError> | undefined;
 
   constructor(
     private readonly home: string,
@@ -56,7 +61,11 @@ class Daemon {
   ) {
     this.#addressFile = join(home, "daemon.json");
     const router = {
-      ...bind(coreApi, routes, { log, subjectFor: (path) => this.#core(path) }),
+      ...bind(coreApi, routes, {
+        log,
+        subjectFor: (path) => this.#core(path),
+        explain: (error) => this.#explain(error),
+      }),
       ...bind({ daemon: api.daemon }, ownRoutes, { log, subjectFor: () => this }),
     };
     const mcp: Site["mcp"] = async (request, response) =>
@@ -69,7 +78,7 @@ class Daemon {
   }
 
   get isIdle(): boolean {
-    return this.turns === 0 && this.state !== "starting";
+    return this.turns === 0 && this.state !== "starting" && this.state !== "migrating";
   }
 
   /** Listens first: nothing before that may grow with the history. */
@@ -85,8 +94,13 @@ class Daemon {
     writeFileSync(`${this.#addressFile}.pending`, JSON.stringify(address), { mode: 0o600 });
     renameSync(`${this.#addressFile}.pending`, this.#addressFile);
     this.log.info({ pid: process.pid, url: this.url, version }, "bridge: listening");
-    this.#starting = this.#open();
-    this.#starting.catch((err) => {
+    this.#migrationBegun = new Promise((began) => {
+      this.#starting = this.#open(() => {
+        if (this.state === "starting") this.state = "migrating";
+        began();
+      });
+    });
+    this.#starting?.catch((err) => {
       this.state = "failed";
       this.log.error({ err }, "bridge: the history could not be opened");
     });
@@ -115,22 +129,43 @@ class Daemon {
     process.exit(0);
   }
 
-  async #open(): Promise<Controller> {
+  async #open(onMigrating: () => void): Promise<Controller> {
     await setImmediate();
     const foundations = { home: this.home, clock, log: this.log, settings: this.settings.current, url: this.url };
-    this.#controller = await startController({ ...foundations, store: await openHistory(foundations) });
+    this.#controller = await startController({ ...foundations, store: await openHistory(foundations, onMigrating) });
     startNotifying(this.#controller.core);
-    if (this.state === "starting") this.state = "ready";
+    if (this.state !== "stopping") this.state = "ready";
     return this.#controller;
   }
 
   async #core(path: string) {
+    await Promise.race([this.#starting, this.#migrationBegun]);
+    if (this.state === "migrating") {
+      throw new BridgeError(
+        "migrating",
+        "Bridge is upgrading its history, behind a snapshot.",
+        "Try again in a moment.",
+      );
+    }
     const controller = await this.#starting;
     if (!controller || (this.state === "stopping" && path !== "turns.get")) {
       throw new BridgeError("daemon", "The daemon is stopping.", "Try again in a moment.");
     }
     if (!needsNoSettings.test(path)) this.settings.read();
+    const isCorrupt = this.#corruption || controller.core.snapshots.failure?.code === "history_unreadable";
+    if (isCorrupt && !worksOnCorruptHistory.test(path)) throw await this.#corrupt();
     return controller.core;
+  }
+
+  async #explain(error: unknown): Promise<unknown> {
+    const wasFoundByExport =
+      error === this.#controller?.core.snapshots.failure && toBridgeError(error).code === "history_unreadable";
+    return isCorruption(error) || wasFoundByExport ? this.#corrupt() : error;
+  }
+
+  #corrupt(): Promise<BridgeError> {
+    this.#corruption ??= unreadableHistory({ home: this.home, clock }, "corrupt");
+    return this.#corruption;
   }
 }
 

@@ -1,20 +1,19 @@
 import { createHash } from "node:crypto";
 import type { Attachment, EntryBody } from "../contract/entries.ts";
+import { limits } from "../contract/limits.ts";
+import { clip } from "../system/clipped-text.ts";
 import { blocksOf, type Fields, fieldsOf, nameOf, parseFields, stringOf } from "./fields.ts";
 import type { Sink } from "./format.ts";
 
-const maxTextLength = 1024 * 1024;
 const maxImageBytes = 8 * 1024 * 1024;
 const maxTitleLength = 200;
 
-function clip(text: string): string {
-  if (text.length <= maxTextLength) return text;
-  const half = maxTextLength / 2;
-  return `${text.slice(0, half)}\n[${text.length - maxTextLength} characters cut]\n${text.slice(-half)}`;
+function clipped(text: string): string {
+  return clip(text, limits.entryTextBytes);
 }
 
 export function textBody(kind: "assistant.message" | "assistant.thought" | "summary", text: unknown): EntryBody[] {
-  return typeof text === "string" && text.trim() ? [{ kind, text: clip(text), data: {} }] : [];
+  return typeof text === "string" && text.trim() ? [{ kind, text: clipped(text), data: {} }] : [];
 }
 
 /** The text of a message's blocks, with a mark in place of each block of another type. */
@@ -40,7 +39,7 @@ export function userMessage(sink: Sink, texts: string[], files: EncodedFile[]): 
     sink.attach({ sha256, content });
     attachments.push({ name: `attachment-${attachments.length + 1}`, mimeType, bytes: content.length, sha256 });
   }
-  const text = clip([...texts, ...notes].join("\n"));
+  const text = clipped([...texts, ...notes].join("\n"));
   if (attachments.length > 0) return [{ kind: "user.message", text, data: { attachments } }];
   return text.trim() ? [{ kind: "user.message", text, data: {} }] : [];
 }
@@ -60,7 +59,7 @@ export function toolCall(call: unknown, name: unknown, input: unknown): EntryBod
   return {
     kind: "tool.call",
     text: subject ? `${tool} ${subject.slice(0, maxTitleLength)}` : tool,
-    data: { call: nameOf(call) ?? "", tool, input: clip(json), ...(path && { paths: [path] }) },
+    data: { call: nameOf(call) ?? "", tool, input: clipped(json), ...(path && { paths: [path] }) },
   };
 }
 
@@ -68,7 +67,7 @@ export function toolResult(call: unknown, text: string, outcome: { failed: boole
   const status = outcome.failed ? "failed" : "completed";
   return {
     kind: "tool.result",
-    text: clip(text),
+    text: clipped(text),
     data: { call: nameOf(call) ?? "", status, exitCode: outcome.exitCode },
   };
 }

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { EntryBody } from "../contract/entries.ts";
 import { BridgeError } from "../contract/errors.ts";
+
 import { exportVersion } from "../contract/history.ts";
 import type { EntryId, SessionId, TurnId } from "../contract/ids.ts";
 import { nameOf, timeOf } from "./fields.ts";

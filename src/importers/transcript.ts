@@ -97,7 +97,6 @@ export class Transcript {
       yield* tree.placeOrphans();
       yield* tree.endTurns({ isLive: isLive(file, now) });
       about.title ??= firstPrompt;
-      about.model ??= tree.model;
       if (about.head !== null) about.head = (about.head && tree.entryAt(about.head)) || tree.head();
     } finally {
       tree.close();

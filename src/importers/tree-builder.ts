@@ -38,7 +38,7 @@ export class TreeBuilder {
   #lines = 0;
   #head = { line: 0, strand: 0 };
   #time: number;
-  model: string | undefined;
+  #model: string | undefined;
 
   constructor(
     private readonly session: SessionId,
@@ -142,7 +142,7 @@ export class TreeBuilder {
       strand = this.#newStrand(line, step, parent);
     }
     if (step.usage) this.#noteUsage(strand, step.usage);
-    if (step.movesHead !== "never") this.model = step.model ?? this.model;
+    if (step.movesHead !== "never") this.#model = step.model ?? this.#model;
     for (const [index, body] of step.bodies.entries()) {
       if (body.kind === "turn.ended" && !step.exported) {
         if (strand.state !== "ended") yield this.#append(strand, this.#endId(strand), body, step.at);
@@ -190,7 +190,7 @@ export class TreeBuilder {
     if (body.kind !== "turn.ended") return entry;
     strand.state = "ended";
     const usage = body.data.usage ?? this.#takeUsage(strand.turn);
-    return { ...entry, body: { ...body, data: { ...body.data, usage } }, model: this.model };
+    return { ...entry, body: { ...body, data: { ...body.data, usage } }, model: this.#model };
   }
 
   #endId(strand: Strand): EntryId {

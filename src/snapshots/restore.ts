@@ -2,7 +2,7 @@ import { chmodSync, copyFileSync, existsSync, mkdirSync, renameSync, rmSync, wri
 import { basename, join } from "node:path";
 import Database from "better-sqlite3";
 import { BridgeError, isCorruption } from "../contract/errors.ts";
-import { currentFormat, formatOf } from "../store/migrations.ts";
+import { formatOf, migrations } from "../store/migrations.ts";
 import type { Progress } from "../system/thread-jobs.ts";
 import { checkIntegrity, syncToDisk } from "./file-checks.ts";
 import { readManifest } from "./manifest.ts";
@@ -12,6 +12,10 @@ import { manifestPathOf, matchesManifest } from "./verify.ts";
 /** Exists from a restore until the next start has dealt with it. */
 export function restoredMarker(home: string): string {
   return join(home, "restored");
+}
+
+export function isReplacedHistory(name: string): boolean {
+  return /^replaced-\d{8}T\d{9}Z$/.test(name);
 }
 
 export function unusable(file: string, problem: string): BridgeError {
@@ -33,7 +37,7 @@ function checkCopy(snapshot: string, copy: string, progress: Progress): void {
   const format = formatOf(db);
   db.close();
   if (format === 0) throw unusable(snapshot, "it holds no Bridge history");
-  if (format > currentFormat) throw unusable(snapshot, "it was written by a newer Bridge");
+  if (format > migrations.length) throw unusable(snapshot, "it was written by a newer Bridge");
 }
 
 /** Moves bridge.db and its companions to a folder of their own, where they still open together. */

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { BridgeError, isCorruption, messageOf, toBridgeError } from "../contract/errors.ts";
+import type { Settings } from "../contract/settings.ts";
 import type { Snapshot } from "../contract/snapshots.ts";
 import type { Clock } from "../system/clock.ts";
 import type { Log } from "../system/log.ts";
@@ -13,18 +14,28 @@ import { logSweep } from "./sweep.ts";
 
 const startupDelayMs = 3000;
 
+function maintenanceThread() {
+  return new Thread<typeof snapshotJobs>("snapshots", { idleMs: 200 });
+}
+
+export function findNewestGood(home: string, now: number): Promise<Snapshot | undefined> {
+  return maintenanceThread().call("newestGood", { directory: snapshotDirectory(home), now });
+}
+
 /** The daemon's snapshots: when they are taken, one at a time, on the maintenance thread. */
 export class Snapshots {
-  readonly #thread = new Thread<typeof snapshotJobs>("snapshots", { idleMs: 200 });
+  readonly #thread = maintenanceThread();
   readonly #turns = new KeyedMutex<"export">();
   readonly #directory: string;
+  readonly #database: string;
   #timers: NodeJS.Timeout[] = [];
   #closed = false;
   /** Why the latest export failed, if it did. */
   failure: BridgeError | null = null;
 
-  constructor(private readonly options: { home: string; clock: Clock; log: Log; maxBytes: () => number }) {
+  constructor(private readonly options: { home: string; clock: Clock; log: Log; settings: () => Settings }) {
     this.#directory = snapshotDirectory(options.home);
+    this.#database = join(options.home, "bridge.db");
   }
 
   /** Call once the daemon is reachable. */
@@ -40,9 +51,12 @@ export class Snapshots {
 
   create(progress?: Progress): Promise<Snapshot> {
     return this.betweenExports(async () => {
-      const database = join(this.options.home, "bridge.db");
       try {
-        const snapshot = await this.#thread.call("exportSnapshot", { database, ...this.#here() }, progress);
+        const snapshot = await this.#thread.call(
+          "exportSnapshot",
+          { database: this.#database, ...this.#here() },
+          progress,
+        );
         this.failure = null;
         return snapshot;
       } catch (error) {
@@ -57,6 +71,13 @@ export class Snapshots {
 
   verify(progress?: Progress): Promise<Snapshot[]> {
     return this.#thread.call("verifyAll", this.#here(), progress);
+  }
+
+  /** Call before the daemon opens the database. Without a snapshot to go back to, nothing is migrated. */
+  async migrateBehindSnapshot(steps: string[]): Promise<Snapshot> {
+    const snapshot = await this.create();
+    await this.#thread.call("migrateFile", { database: this.#database, steps });
+    return snapshot;
   }
 
   /** Runs `work` while no export is reading the database. */
@@ -78,9 +99,9 @@ export class Snapshots {
   }
 
   async #sweep(): Promise<void> {
-    const { log, maxBytes } = this.options;
+    const { log, settings } = this.options;
     try {
-      logSweep(log, await this.#thread.call("sweep", { ...this.#here(), maxBytes: maxBytes() }));
+      logSweep(log, await this.#thread.call("sweep", { ...this.#here(), maxBytes: settings().snapshots.max_bytes }));
     } catch (error) {
       log.error({ problem: messageOf(error) }, "bridge: history snapshot retention failed");
     }

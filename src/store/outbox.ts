@@ -67,6 +67,18 @@ export class Outbox {
     this.store.run("UPDATE outbox SET body = ? WHERE session = ?", JSON.stringify(blank), session);
   }
 
+  /**
+   * After a restore. Numbers leap past any that the replaced history gave out, so that every client, whatever its
+   * cursor, next reads a `reload`. Consumers start again at the present.
+   */
+  restart(): void {
+    const at = this.store.clock.now();
+    const reload: Announcement = { type: "reload" };
+    const sql = "INSERT INTO outbox (seq, at, body) VALUES (?, ?, ?)";
+    this.store.run(sql, Math.max(at, this.newest() + 1), at, JSON.stringify(reload));
+    this.store.run("DELETE FROM outbox_cursors");
+  }
+
   /** Where a consumer of owed effects has got to. A new consumer starts at the present. */
   cursor(consumer: string): number {
     this.store.run("INSERT OR IGNORE INTO outbox_cursors (consumer, seq) VALUES (?, ?)", consumer, this.newest());

@@ -2,6 +2,8 @@ import Database from "better-sqlite3";
 import type { Clock } from "../system/clock.ts";
 import { Outbox } from "./outbox.ts";
 
+const maxIdleWalBytes = 16 * 1024 * 1024;
+
 /** The one writing connection to bridge.db. When a transaction returns, it is on disk. */
 export class Store {
   readonly db: Database.Database;
@@ -18,6 +20,10 @@ export class Store {
     this.db.pragma("journal_mode = WAL");
     this.db.pragma("synchronous = FULL");
     this.db.pragma("foreign_keys = ON");
+    // Always, not only while forgetting: drafts and index pages that were freed earlier held the same text.
+    this.db.pragma("secure_delete = ON");
+    // A WAL that grew behind a long reader shrinks again.
+    this.db.pragma(`journal_size_limit = ${maxIdleWalBytes}`);
     this.#inTransaction = this.db.transaction((work) => work());
     this.outbox = new Outbox(this);
   }

@@ -11,12 +11,14 @@ export function placed({ worktree, subfolder }: Pick<Placement, "worktree" | "su
   return { worktree: worktree.id, repository: worktree.repository, subfolder };
 }
 
-/** Makes a session with its agent and its empty conversation. `slug` gets a number if its repository has it already. */
-export function createSession(core: Core, fields: Pick<Session, "title"> & Partial<Session>, agent: NewAgent): Session {
+type Fields = Pick<Session, "title"> & Partial<Session>;
+
+/** A session that is not stored yet. `slug` gets a number if its repository has it already. */
+export function newSession(core: Core, fields: Fields): Session {
   const now = core.clock.now();
   const repository = fields.repository ?? null;
   const isTaken = (slug: string) => core.sessions.withSlug(slug).some((other) => other.repository === repository);
-  const session: Session = {
+  return {
     id: newId<SessionId>(),
     worktree: null,
     folder: null,
@@ -31,6 +33,11 @@ export function createSession(core: Core, fields: Pick<Session, "title"> & Parti
     repository,
     slug: firstFree(fields.slug ?? slugOf(fields.title), isTaken),
   };
+}
+
+/** Makes a session with its agent and its empty conversation. */
+export function createSession(core: Core, fields: Fields, agent: NewAgent): Session {
+  const session = newSession(core, fields);
   core.store.transaction(() => {
     core.conversations.create(session.id);
     core.agents.create(session.id, agent);

@@ -5,9 +5,11 @@ CREATE TABLE conversations (
   last_seq INTEGER NOT NULL DEFAULT 0,
   -- The turn that started most recently.
   last_turn TEXT,
-  -- Set only inside the transaction that forgets the whole conversation.
+  -- Set while the whole conversation is bound to be erased: it was forgotten, or its import has not finished.
   forgetting INTEGER NOT NULL DEFAULT 0
 ) STRICT;
+
+CREATE INDEX conversations_forgetting ON conversations (session) WHERE forgetting;
 
 CREATE TABLE entries (
   -- An explicit key, because VACUUM may renumber implicit rowids and the search index refers to it.

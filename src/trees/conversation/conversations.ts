@@ -9,7 +9,7 @@ import { Drafts } from "./drafts.ts";
 import { type EntryRow, entryColumns, toEntry } from "./entry-rows.ts";
 import { Turns } from "./turns.ts";
 
-export type NewEntry = { body: EntryBody; sighting: Sighting; turn: TurnId | null; createdAt?: number };
+export type NewEntry = { body: EntryBody; sighting: Sighting; turn: TurnId | null; createdAt?: number; id?: EntryId };
 
 /** The conversation tree: immutable entries, and for each session a head that names the active leaf. */
 export class Conversations {
@@ -51,8 +51,8 @@ export class Conversations {
   }
 
   /** Like `appendUnder`, but unannounced: for history that arrives in bulk. Call inside a transaction. */
-  insert(session: SessionId, parent: EntryId | null, { body, sighting, turn, createdAt }: NewEntry): EntryId {
-    const id = newId<EntryId>();
+  insert(session: SessionId, parent: EntryId | null, entry: NewEntry): EntryId {
+    const { body, sighting, turn, createdAt, id = newId<EntryId>() } = entry;
     const counter = "UPDATE conversations SET last_seq = last_seq + 1 WHERE session = ? RETURNING last_seq AS seq";
     const seq = this.store.get<{ seq: number }>(counter, session)?.seq;
     if (seq === undefined) throw new Error(`session ${session} has no conversation`);
@@ -78,6 +78,25 @@ export class Conversations {
   get(id: EntryId): Entry | undefined {
     const row = this.store.get<EntryRow>(`SELECT ${entryColumns} FROM entries WHERE id = ?`, id);
     return row && toEntry(row);
+  }
+
+  /** Sequence numbers run from 1 to `size`, over every branch. */
+  at(session: SessionId, seq: number): Entry | undefined {
+    const row = this.store.get<EntryRow>(
+      `SELECT ${entryColumns} FROM entries WHERE session = ? AND seq = ?`,
+      session,
+      seq,
+    );
+    return row && toEntry(row);
+  }
+
+  size(session: SessionId): number {
+    const sql = "SELECT last_seq AS seq FROM conversations WHERE session = ?";
+    return this.store.get<{ seq: number }>(sql, session)?.seq ?? 0;
+  }
+
+  sessionOf(id: EntryId): SessionId | undefined {
+    return this.store.get<{ session: SessionId }>("SELECT session FROM entries WHERE id = ?", id)?.session;
   }
 
   leaf(session: SessionId): Entry | undefined {

@@ -12,6 +12,7 @@ import { takeBackUnfinished } from "./files/change.ts";
 import { type DiffOptions, diffFromBase, diffFromStamp, diffWorktrees } from "./files/diff.ts";
 import { locate } from "./git/repository.ts";
 import { Inventory, observe, type WorktreeRecord } from "./inventory.ts";
+import { dropIntents, unknownCheckouts } from "./restored.ts";
 import { repoSettingsOf } from "./settings.ts";
 import { FileStates } from "./stamps/file-states.ts";
 import { PathLists } from "./stamps/path-lists.ts";
@@ -101,6 +102,15 @@ export class Workspace {
   /** Throws on a conflict or a path out of scope; a dry run returns them instead. */
   adopt(o: AdoptOptions): Promise<Adoption> {
     return adopt(this.#context, o);
+  }
+
+  /** Call once after a snapshot was restored, before `reconcile`. */
+  dropIntents(): void {
+    dropIntents(this.#context);
+  }
+
+  unknownCheckouts(): string[] {
+    return unknownCheckouts(this.#context);
   }
 
   variables(id: WorktreeId): Environment {
