@@ -8,7 +8,7 @@ const Retention = z.strictObject({
   merged_idle_hours: z.number().nonnegative().optional(),
   max_checkouts: z.int().nonnegative().optional(),
   max_bytes: z.int().nonnegative().optional(),
-  /** Whether a repository that is slow to check out keeps one checkout ready for its next task. */
+  /** Whether to keep one checkout ready for the next task. By default, only where checking out takes over a second. */
   spare: z.boolean().optional(),
 });
 export type Retention = z.infer<typeof Retention>;

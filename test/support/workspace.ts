@@ -1,5 +1,15 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
@@ -18,6 +28,20 @@ export function write(dir, files) {
 
 export function read(dir, path) {
   return readFileSync(join(dir, path), "utf8");
+}
+
+/** Every file, link and empty folder below `dir` with its permissions and bytes, git's own files aside. */
+export function contentsOf(dir, skip = [".git"], prefix = "") {
+  const found = {};
+  for (const name of readdirSync(dir).filter((name) => !skip.includes(name))) {
+    const [file, path] = [join(dir, name), prefix + name];
+    const stats = lstatSync(file);
+    if (stats.isSymbolicLink()) found[path] = `-> ${readlinkSync(file)}`;
+    else if (stats.isFile()) found[path] = `${stats.mode.toString(8)} ${readFileSync(file, "latin1")}`;
+    else if (!stats.isDirectory()) found[path] = "special";
+    else Object.assign(found, readdirSync(file).length > 0 ? contentsOf(file, skip, `${path}/`) : { [path]: "folder" });
+  }
+  return found;
 }
 
 /** The workspace tree on its own, with a real database and a real repository that holds `files`. */
@@ -58,7 +82,13 @@ export function workspaceFixture(files = { "a.txt": "a\n", "src/b.txt": "b\n" },
     return sighting.stamp;
   };
   const since = ({ id }, earlier) => workspace.divergence(id, earlier, { env, full: true });
+  const tenants = { reasons: () => [], owns: () => false, vacate: async () => {} };
+  const reclaim = ({ id }, options = {}) => workspace.reclaim(id, { env, tenants, ...options });
+  const reopen = ({ id }) => workspace.reopen(id, { env });
   return {
+    tenants,
+    reclaim,
+    reopen,
     root,
     home,
     repo,

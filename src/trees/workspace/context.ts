@@ -4,6 +4,7 @@ import type { Store } from "../../store/store.ts";
 import type { Clock } from "../../system/clock.ts";
 import type { Log } from "../../system/log.ts";
 import type { KeyedMutex } from "../../system/mutex.ts";
+import type { Background } from "./background.ts";
 import type { Inventory, WorktreeRecord } from "./inventory.ts";
 import type { FileStates } from "./stamps/file-states.ts";
 import type { PathLists } from "./stamps/path-lists.ts";
@@ -15,6 +16,7 @@ export type WorkspaceDeps = { store: Store; home: string; clock: Clock; log: Log
 export type Context = WorkspaceDeps & {
   inventory: Inventory;
   stamper: Stamper;
+  background: Background;
   fileStates: FileStates;
   pathLists: PathLists;
   /** By worktree id for a whole operation; by common git directory, briefly, while git's list of worktrees changes. */

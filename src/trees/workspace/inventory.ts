@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { BridgeError } from "../../contract/errors.ts";
 import type { RepositoryId, WorktreeId } from "../../contract/ids.ts";
 import type { Stamp, Worktree } from "../../contract/stamps.ts";
+import type { CommandRun } from "../../contract/workspace.ts";
 import { newId, onlyMatch, prefixRange } from "../../store/ids.ts";
 import type { Store } from "../../store/store.ts";
 import { branchOf, layoutOf } from "./git/layout.ts";
@@ -9,14 +10,14 @@ import type { GitPath } from "./git/paths.ts";
 import type { Repository } from "./git/repository.ts";
 
 /** The phases that end in "ing" are intents: recorded before the disk is touched, and settled by the next start. */
-export type Phase = "creating" | "present" | "reclaiming" | "reclaimed" | "reopening";
+export type Phase = "creating" | "present" | "reclaiming" | "removing" | "reclaimed" | "reopening";
 
 export type WorktreeRecord = Worktree & {
   repository: RepositoryId | null;
   repositoryPath: string | null;
   commonDir: string | null;
   slug: string;
-  kind: "task" | "worker" | "here";
+  kind: "task" | "worker" | "here" | "spare";
   parent: WorktreeId | null;
   phase: Phase;
   /** The full name of the branch that the task was cut from, if it was one. */
@@ -32,7 +33,8 @@ export type WorktreeRecord = Worktree & {
   usedAt: number;
   /** Whether `setup` has yet to succeed in this checkout. */
   needsSetup?: boolean;
-  /** The commit that was checked out when it was reclaimed. */
+  setupFailed?: boolean;
+  /** The commit that was checked out when it was made or, later, reclaimed. */
   head?: string;
   /** The branch that Bridge made for it. `branch` is the one that was last seen checked out. */
   ownBranch?: string;
@@ -42,7 +44,21 @@ export type WorktreeRecord = Worktree & {
   adopted?: Record<WorktreeId, string>;
   /** The change of files that is under way. */
   unfinishedChange?: string;
-  lastCheck?: { passed: boolean; stamp: Stamp | null; at: number };
+  /** The restores that can be undone, oldest first, and the sync that can be aborted. */
+  restores?: string[];
+  conflictedSync?: string;
+  /** The task's commit that was last landed, and what it became in the base. */
+  landed?: { head: string; commit: string };
+  /** What Bridge may have left on the remote's copy of the branch. */
+  pushed?: string[];
+  /** The time up to which every tracked file was written by git. */
+  checkedOutAt?: number;
+  /** Its folder under `set-aside/`, from reclaiming until the files are back. */
+  setAside?: string;
+  savesGitDir?: boolean;
+  /** For a spare: a digest of the git settings that it was made under. */
+  recipe?: string;
+  lastCheck?: CommandRun & { stamp: Stamp | null; at: number };
 };
 
 type Fresh = Omit<WorktreeRecord, "id" | "state" | "port" | "usedAt">;
@@ -150,9 +166,9 @@ export function requireCheckout(worktree: WorktreeRecord): void {
 }
 
 /** The worktree as the disk shows it now. */
-export function observe({ id, path, branch, state, repository, commonDir }: WorktreeRecord): Worktree {
+export function observe({ id, path, branch, state, kind, repository, commonDir }: WorktreeRecord): Worktree {
   if (state === "reclaimed") return { id, path, branch, state: existsSync(commonDir ?? path) ? state : "missing" };
-  if (!repository) return { id, path, branch, state: existsSync(path) ? "present" : "missing" };
+  if (!repository || kind === "spare") return { id, path, branch, state: existsSync(path) ? "present" : "missing" };
   const layout = layoutOf(path);
   if (layout?.commonDir !== commonDir) return { id, path, branch, state: "missing" };
   return { id, path, branch: branchOf(layout), state: "present" };

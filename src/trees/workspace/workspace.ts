@@ -3,27 +3,63 @@ import type { Environment } from "../../contract/caller.ts";
 import type { RepositoryId, WorktreeId } from "../../contract/ids.ts";
 import type { RepoSettings } from "../../contract/repo-settings.ts";
 import type { Divergence, Sighting, Stamp, Worktree } from "../../contract/stamps.ts";
-import { type FileDiff, patchText } from "../../contract/workspace.ts";
+import {
+  type CheckResult,
+  type CommandName,
+  type CommandRun,
+  type Committed,
+  type Discarded,
+  type FileDiff,
+  type Landing,
+  type ListedWorktree,
+  patchText,
+  type Reclamation,
+  type RepoCommand,
+  type RestorePlan,
+  type Sweep,
+  type Synced,
+} from "../../contract/workspace.ts";
 import { KeyedMutex } from "../../system/mutex.ts";
+import { Background } from "./background.ts";
 import type { Progress } from "./checkouts/checkout.ts";
-import { createTask, type NewTask, type Placement, undoCreation, useFolder } from "./checkouts/create.ts";
+import { createTask, type NewTask, type Placement, useFolder } from "./checkouts/create.ts";
+import {
+  commandOf,
+  commandsOf,
+  lastCheckOf,
+  type RunOptions,
+  runCheck,
+  runSetup,
+  trust,
+  variablesOf,
+} from "./commands.ts";
 import type { Context, WorkspaceDeps } from "./context.ts";
-import { takeBackUnfinished } from "./files/change.ts";
 import { type DiffOptions, diffFromBase, diffFromStamp, diffWorktrees } from "./files/diff.ts";
-import { locate } from "./git/repository.ts";
+import { findFiles } from "./files/find.ts";
+import { type RestoreOptions, restore, split, undoRestore } from "./files/restore.ts";
+import { commit } from "./finishing/commit.ts";
+import { type LandOptions, land } from "./finishing/land.ts";
+import { abortSync, sync } from "./finishing/sync.ts";
+import { locate, requireLocation } from "./git/repository.ts";
 import { Inventory, observe, type WorktreeRecord } from "./inventory.ts";
+import { discard, type ReclaimOptions, reclaim, type Tenants } from "./reclaiming/reclaim.ts";
+import { type Reopening, reopen } from "./reclaiming/reopen.ts";
+import { type ListOptions, listWorktrees, sweep } from "./reclaiming/sweep.ts";
+import { reconcile } from "./reconcile.ts";
 import { dropIntents, unknownCheckouts } from "./restored.ts";
-import { repoSettingsOf } from "./settings.ts";
+import { repoSettingsOf, settingsFileOf } from "./settings.ts";
 import { FileStates } from "./stamps/file-states.ts";
 import { PathLists } from "./stamps/path-lists.ts";
 import { type LookOptions, Stamper } from "./stamps/stamper.ts";
+import { FileEvents } from "./watching/events.ts";
 import { type Adoption, type AdoptOptions, adopt, commitWorkerResult, createWorker, diffOfWorker } from "./workers.ts";
 
-export type { Adoption, Placement, WorktreeRecord };
+export type { Adoption, Placement, Tenants, WorktreeRecord };
 
 /** The workspace tree: checkouts, branches, stamps and file states. It knows nothing of sessions. */
 export class Workspace {
   readonly #context: Context;
+  readonly #events: FileEvents;
 
   constructor(deps: WorkspaceDeps) {
     mkdirSync(deps.home, { recursive: true, mode: 0o700 });
@@ -31,9 +67,19 @@ export class Workspace {
     const home = realpathSync.native(deps.home);
     const fileStates = new FileStates(home, deps.clock, () => deps.settings().file_states);
     const pathLists = new PathLists(deps.store);
-    const stamper = new Stamper({ fileStates, pathLists, log: deps.log });
+    this.#events = new FileEvents(home);
+    const stamper = new Stamper({ events: this.#events, fileStates, pathLists, log: deps.log });
     const inventory = new Inventory(deps.store);
-    this.#context = { ...deps, home, fileStates, pathLists, stamper, inventory, locks: new KeyedMutex() };
+    this.#context = {
+      ...deps,
+      home,
+      fileStates,
+      pathLists,
+      stamper,
+      inventory,
+      locks: new KeyedMutex(),
+      background: new Background(deps.log),
+    };
   }
 
   async repositoryAt(dir: string, env: Environment): Promise<RepositoryId | null> {
@@ -104,6 +150,90 @@ export class Workspace {
     return adopt(this.#context, o);
   }
 
+  restore(id: WorktreeId, stamp: Stamp, o: RestoreOptions): Promise<RestorePlan> {
+    return restore(this.#context, id, stamp, o);
+  }
+
+  undoRestore(id: WorktreeId, o: RestoreOptions): Promise<RestorePlan> {
+    return undoRestore(this.#context, id, o);
+  }
+
+  /** A new task with the files that `stamp` saw in the worktree `id`. */
+  split(id: WorktreeId, stamp: Stamp, o: Progress & { title: string }): Promise<Placement> {
+    return split(this.#context, this.get(id), stamp, o);
+  }
+
+  findFiles(id: WorktreeId, o: { query: string; limit: number; env: Environment }): Promise<string[]> {
+    return findFiles(this.get(id), o);
+  }
+
+  commit(id: WorktreeId, o: { message: string; env: Environment }): Promise<Committed> {
+    return commit(this.#context, id, o);
+  }
+
+  sync(id: WorktreeId, o: { env: Environment; merge?: boolean; abort?: boolean }): Promise<Synced> {
+    return o.abort ? abortSync(this.#context, id, o.env) : sync(this.#context, id, o);
+  }
+
+  land(id: WorktreeId, o: LandOptions): Promise<Landing> {
+    return land(this.#context, id, o);
+  }
+
+  reclaim(id: WorktreeId, o: ReclaimOptions): Promise<Reclamation> {
+    return reclaim(this.#context, id, o);
+  }
+
+  discard(id: WorktreeId, o: ReclaimOptions): Promise<Discarded> {
+    return discard(this.#context, id, o);
+  }
+
+  /** Does nothing to a checkout that is there, but waits for whatever is being done to it. */
+  reopen(id: WorktreeId, o: Progress): Promise<Reopening> {
+    return reopen(this.#context, id, o);
+  }
+
+  sweep(o: ReclaimOptions): Promise<Sweep> {
+    return this.#context.locks.run("sweep", () => sweep(this.#context, o));
+  }
+
+  list(o: ListOptions): Promise<ListedWorktree[]> {
+    return listWorktrees(this.#context, o);
+  }
+
+  /** Notes that the worktree is in use, which retention goes by. */
+  touch(id: WorktreeId): void {
+    const { inventory, clock } = this.#context;
+    const worktree = this.get(id);
+    inventory.update(id, { usedAt: clock.now(), branch: observe(worktree).branch });
+  }
+
+  /** The repository's `setup`, `check` or `teardown`, if it has one. */
+  command(id: WorktreeId, name: CommandName): RepoCommand | undefined {
+    return commandOf(this.#context, this.get(id), name);
+  }
+
+  /** The commands of the repository at `dir`, after trusting exactly the texts in `accept`. */
+  async trust(dir: string, env: Environment, accept: Pick<RepoCommand, "name" | "command">[] = []) {
+    const { repository, checkout } = await requireLocation(dir, env, "Run this inside one.");
+    const owner = checkout && this.#context.inventory.at(checkout).find(({ kind }) => kind !== "here");
+    const place = owner || { repository: repository.id, repositoryPath: repository.path, source: checkout };
+    trust(this.#context, place, accept);
+    return { file: settingsFileOf(place), commands: commandsOf(this.#context, place) };
+  }
+
+  /** Null if `setup` is not due, or not trusted. */
+  runSetup(id: WorktreeId, o: RunOptions): Promise<CommandRun | null> {
+    return runSetup(this.#context, id, o);
+  }
+
+  runCheck(id: WorktreeId, o: RunOptions): Promise<CheckResult> {
+    return runCheck(this.#context, this.get(id), o);
+  }
+
+  lastCheck(id: WorktreeId, env: Environment): Promise<CheckResult | null> {
+    return lastCheckOf(this.#context, this.get(id), env);
+  }
+
   /** Call once after a snapshot was restored, before `reconcile`. */
   dropIntents(): void {
     dropIntents(this.#context);
@@ -114,21 +244,24 @@ export class Workspace {
   }
 
   variables(id: WorktreeId): Environment {
-    return { BRIDGE_PORT: String(this.get(id).port) };
+    return variablesOf(this.get(id));
   }
 
   repoSettings(id: WorktreeId): RepoSettings {
     return repoSettingsOf(this.#context.settings(), this.get(id));
   }
 
-  async reconcile(env: Environment): Promise<void> {
-    for (const worktree of this.#context.inventory.inPhase("creating"))
-      await undoCreation(this.#context, worktree, env);
-    for (const worktree of this.#context.inventory.inPhase("present"))
-      await takeBackUnfinished(this.#context, worktree, env);
+  /** Settles whatever the last daemon left half done. */
+  reconcile(env: Environment): Promise<void> {
+    return reconcile(this.#context, env);
   }
 
-  close(): Promise<void> {
-    return this.#context.stamper.close();
+  /** Whether the system has refused a watch, so that some worktree is stamped by full scans. */
+  get ranOutOfWatches(): boolean {
+    return this.#events.ranOut;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#context.background.close(), this.#context.stamper.close()]);
   }
 }

@@ -1,11 +1,11 @@
-import { accessSync, constants, existsSync, readdirSync } from "node:fs";
+import { accessSync, constants, existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Environment } from "../../../contract/caller.ts";
 import { BridgeError } from "../../../contract/errors.ts";
 import { withoutGitVariables } from "../../../system/git-environment.ts";
 import type { Context } from "../context.ts";
 import { Git } from "../git/git.ts";
-import { readIfPresent } from "../git/layout.ts";
+import { readIfPresent, requireLayout } from "../git/layout.ts";
 import { runProgram } from "../git/program.ts";
 import type { WorktreeRecord } from "../inventory.ts";
 
@@ -33,31 +33,49 @@ export function registrationOf({ commonDir, path }: Pick<WorktreeRecord, "common
   return dirs.find((dir) => pointsHere(dir, readIfPresent(join(dir, "gitdir")))) ?? null;
 }
 
-/** Deletes a folder in another process, without following links. Read-only folders inside do not stop it. */
-export async function removeFolder(dir: string): Promise<void> {
-  const options = { cwd: "/", env: { PATH: "/usr/bin:/bin:/run/current-system/sw/bin" } };
-  if ((await runProgram("rm", ["-rf", "--", dir], options)).code === 0) return;
-  await runProgram("find", [dir, "-type", "d", "!", "-perm", "-700", "-exec", "chmod", "u+rwx", "{}", ";"], options);
-  const { code, stderr } = await runProgram("rm", ["-rf", "--", dir], options);
-  if (code !== 0) throw new BridgeError("failed", `Could not delete ${dir}: ${stderr}`, "Delete it yourself.");
+/** For the system's own tools, whatever the caller's PATH holds. */
+export const systemEnvironment = { PATH: "/usr/bin:/bin:/run/current-system/sw/bin" };
+
+/** Deletes folders in another process, without following links. Read-only folders inside do not stop it. */
+export async function removeFolder(...dirs: string[]): Promise<void> {
+  const options = { cwd: "/", env: systemEnvironment };
+  if ((await runProgram("rm", ["-rf", "--", ...dirs], options)).code === 0) return;
+  await runProgram(
+    "find",
+    [...dirs, "-type", "d", "!", "-perm", "-700", "-exec", "chmod", "u+rwx", "{}", ";"],
+    options,
+  );
+  const { code, stderr } = await runProgram("rm", ["-rf", "--", ...dirs], options);
+  if (code !== 0) throw new BridgeError("failed", `Could not delete ${dirs[0]}: ${stderr}`, "Delete it yourself.");
 }
 
-/** Removes a checkout that nobody has worked in, and git's note of it. */
-export async function removeUnused(context: Context, worktree: Pick<WorktreeRecord, "commonDir" | "path">) {
-  await removeFolder(worktree.path);
-  await context.locks.run(worktree.commonDir ?? "", async () => {
+type Checkout = Pick<WorktreeRecord, "commonDir" | "path">;
+
+/** Removes git's note of a checkout. The pointer by which it is found goes last, so that this can be repeated. */
+export function forgetRegistration(context: Context, worktree: Checkout): Promise<void> {
+  return context.locks.run(worktree.commonDir ?? "", async () => {
     const registration = registrationOf(worktree);
-    if (registration) await removeFolder(registration);
+    if (!registration) return;
+    const rest = readdirSync(registration).filter((name) => !["gitdir", "HEAD", "commondir"].includes(name));
+    await removeFolder(...rest.map((name) => join(registration, name)));
+    await removeFolder(registration);
   });
 }
 
+/** Removes a checkout that nobody has worked in, and git's note of it. */
+export async function removeUnused(context: Context, worktree: WorktreeRecord): Promise<void> {
+  await context.stamper.release(worktree.id);
+  await removeFolder(worktree.path);
+  await forgetRegistration(context, worktree);
+}
+
 /**
- * The first half of `git worktree add`: the files, with no hook. `target` is a branch, or `--detach` and a commit.
- * Only the registration holds the repository's lock, so that checkouts run side by side.
+ * The first step of `git worktree add`: an empty folder that git knows. `target` is a branch, or `--detach` and a
+ * commit. Only this step holds the repository's lock, so that checkouts run side by side.
  */
-export async function addCheckout(
+export async function register(
   context: Context,
-  worktree: Pick<WorktreeRecord, "commonDir" | "path" | "source">,
+  worktree: Checkout & Pick<WorktreeRecord, "source">,
   target: string[],
   env: Environment,
 ): Promise<void> {
@@ -65,11 +83,21 @@ export async function addCheckout(
   // Run from the source, git carries its sparse patterns over.
   const from = source && existsSync(join(source, ".git")) ? Git.at(source, env) : repositoryGit(worktree, env);
   await context.locks.run(commonDirOf(worktree), () => from.run(["worktree", "add", "--no-checkout", path, ...target]));
-  const git = Git.at(path, env).with({ config: ["checkout.workers=0"] });
-  await git.run(["reset", "--hard", "--quiet", "--no-recurse-submodules"]);
 }
 
-/** The second half: the user's post-checkout hook, called as git calls it, then submodules. Returns notices. */
+/** The second step: the files. Returns a time that every later change to them is sure to be after. */
+export async function fillCheckout(path: string, env: Environment): Promise<number> {
+  const git = Git.at(path, env).with({ config: ["checkout.workers=0"] });
+  await git.run(["reset", "--hard", "--quiet", "--no-recurse-submodules"]);
+  return writtenAt(join(requireLayout(path).gitDir, "index"));
+}
+
+/** Just before the file system's own time for `file`, which lags the clock. */
+export function writtenAt(file: string): number {
+  return Math.floor(statSync(file).mtimeMs) - 1;
+}
+
+/** The last step: the user's post-checkout hook, called as git calls it, then submodules. Returns notices. */
 export async function finishCheckout(worktree: WorktreeRecord, commit: string, o: Progress): Promise<string[]> {
   const { path, source } = worktree;
   const from = Git.at(source && existsSync(join(source, ".git")) ? source : path, o.env);
@@ -82,10 +110,14 @@ export async function finishCheckout(worktree: WorktreeRecord, commit: string, o
       throw new BridgeError("git", `The post-checkout hook failed with exit code ${code}: ${output}`, `Fix ${hook}.`);
     }
   }
+  if (existsSync(join(path, ".gitmodules"))) o.onProgress?.("Initialising submodules\n");
+  return updateSubmodules(path, o.env);
+}
+
+export async function updateSubmodules(path: string, env: Environment): Promise<string[]> {
   if (!existsSync(join(path, ".gitmodules"))) return [];
-  o.onProgress?.("Initialising submodules\n");
   // `update --init` would write each URL into the user's config; marking them active for this one call does not.
-  const git = Git.at(path, o.env).with({ config: ["submodule.active=."] });
+  const git = Git.at(path, env).with({ config: ["submodule.active=."] });
   const { code, stderr } = await git.attempt(["submodule", "update", "--recursive", "--quiet"]);
   return code === 0 ? [] : [`Submodules were not initialised: ${stderr}`];
 }

@@ -6,11 +6,12 @@ import { firstFree, slugOf } from "../../../system/slug.ts";
 import type { Context } from "../context.ts";
 import { Git } from "../git/git.ts";
 import { branchOf, layoutOf } from "../git/layout.ts";
-import { type Location, locate, type Repository, realFolder } from "../git/repository.ts";
+import { type Location, locate, type Repository, realFolder, requireLocation } from "../git/repository.ts";
 import type { WorktreeRecord } from "../inventory.ts";
 import { repoSettingsOf } from "../settings.ts";
-import { addCheckout, finishCheckout, type Progress, removeUnused, repositoryGit } from "./checkout.ts";
+import { finishCheckout, type Progress, register, removeUnused, repositoryGit } from "./checkout.ts";
 import { copyLocalFiles } from "./includes.ts";
+import { buildSpare, fillFromSpare } from "./spare.ts";
 
 /** `sameStartAs` names a sibling whose commit to start from, even if the base has moved since. */
 export type NewTask = Progress & { dir: string; title: string; base?: string; sameStartAs?: WorktreeRecord["id"] };
@@ -22,6 +23,10 @@ type Plan = Pick<WorktreeRecord, "parent" | "baseRef" | "source" | "subfolder"> 
   kind: "task" | "worker";
   title: string;
   commit: string;
+  /** Where its own work begins, if not at `commit`. */
+  baseCommit?: string | null;
+  /** More to do before the checkout counts as made. */
+  fill?: (worktree: WorktreeRecord) => Promise<void>;
 };
 
 const offerHere = "or pass --here to work in the folder itself";
@@ -31,14 +36,7 @@ export function checkoutsFolder(context: Context, repository: Pick<Repository, "
 }
 
 export async function createTask(context: Context, o: NewTask) {
-  const location = await locate(o.dir, o.env);
-  if (!location) {
-    throw new BridgeError(
-      "not_a_repository",
-      `${o.dir} is not in a git repository.`,
-      `Run \`git init\`, ${offerHere}.`,
-    );
-  }
+  const location = await requireLocation(o.dir, o.env, `Run \`git init\`, ${offerHere}.`);
   const { repository, checkout: source } = location;
   const settings = repoSettingsOf(context.settings(), { source, repositoryPath: repository.path });
   const base = await resolveBase(Git.within(o.dir, o.env), o.base ?? settings.base);
@@ -83,10 +81,14 @@ export async function createCheckout(context: Context, plan: Plan, o: Progress) 
       mkdirSync(dirname(worktree.path), { recursive: true });
       // Made from a commit id, the branch gets no upstream, so a plain push cannot reach the base.
       await repositoryGit(worktree, o.env).run(["branch", "--no-track", `${worktree.branch}`, plan.commit]);
-      await addCheckout(context, worktree, [`${worktree.branch}`], o.env);
+      await register(context, worktree, [`${worktree.branch}`], o.env);
+      const { checkedOutAt, wantsSpare } = await fillFromSpare(context, worktree, plan.commit, o.env);
       const notices = await finishCheckout(worktree, plan.commit, o);
       const copies = await copyLocalFiles(context, worktree, o.env);
-      return { worktree: context.inventory.update(id, { phase: "present", copies }, "created"), notices };
+      await plan.fill?.({ ...worktree, copies });
+      const replenish = (signal: AbortSignal) => buildSpare(context, worktree, o.env, signal);
+      if (wantsSpare) context.background.start("bridge: no spare checkout was made", replenish);
+      return { worktree: context.inventory.update(id, { phase: "present", copies, checkedOutAt }, "created"), notices };
     } catch (error) {
       await undoCreation(context, worktree, o.env);
       throw error;
@@ -114,7 +116,8 @@ async function recordIntent(context: Context, plan: Plan, env: Environment): Pro
     ownBranch: prefix + slug,
     subfolder: plan.subfolder,
     phase: "creating",
-    baseCommit: plan.commit,
+    baseCommit: plan.baseCommit ?? plan.commit,
+    head: plan.commit,
     copies: {},
     needsSetup: true,
   });
@@ -129,7 +132,7 @@ export async function undoCreation(context: Context, worktree: WorktreeRecord, e
   await removeUnused(context, worktree);
   if (existsSync(worktree.commonDir ?? "")) {
     // Naming the commit deletes the branch only if nothing was added to it.
-    const args = ["update-ref", "-d", `refs/heads/${worktree.branch}`, `${worktree.baseCommit}`];
+    const args = ["update-ref", "-d", `refs/heads/${worktree.branch}`, `${worktree.head}`];
     await repositoryGit(worktree, env).attempt(args);
   }
   context.inventory.remove(worktree.id);

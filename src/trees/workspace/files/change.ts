@@ -82,7 +82,7 @@ export async function applyChange(
   context: Context,
   look: Look,
   change: Change,
-  o: { announce: string; record: (id: string) => Partial<WorktreeRecord> },
+  o: { announce?: string; record?: (id: string) => Partial<WorktreeRecord> },
 ): Promise<Journal> {
   const { worktree, git } = look;
   await takeBackUnfinished(context, context.inventory.get(worktree.id), git.env);
@@ -99,7 +99,7 @@ export async function applyChange(
     await put(git, folder, journal, "after", (path) => {
       if (seen.get(path) !== fileSignature(git.dir, path)) throw changedMeanwhile(path);
     });
-    context.inventory.update(worktree.id, { ...o.record(id), unfinishedChange: undefined }, o.announce);
+    context.inventory.update(worktree.id, { ...o.record?.(id), unfinishedChange: undefined }, o.announce);
     await rm(join(folder, "after"), { recursive: true, force: true });
     return journal;
   } catch (error) {

@@ -37,6 +37,11 @@ export class Git {
     return new Git(dir, { ...withoutGitVariables(env), GIT_TERMINAL_PROMPT: "0" }, ["--no-optional-locks"]);
   }
 
+  /** The same settings, for the checkout at `dir`. */
+  in(dir: string): Git {
+    return new Git(dir, Git.at(dir, this.env).env, this.flags);
+  }
+
   with({ env, config = [] }: { env?: Environment; config?: string[] }): Git {
     return new Git(this.dir, { ...this.env, ...env }, [...this.flags, ...config.flatMap((pair) => ["-c", pair])]);
   }

@@ -56,6 +56,10 @@ export class IndexListing {
     return entries;
   }
 
+  *paths(): Generator<GitPath> {
+    for (let at = 1; at < this.listing.length; at = this.#after(at)) yield this.#pathAt(at);
+  }
+
   hasFilesUnder(folder: GitPath): boolean {
     return this.#pathAt(this.#seek(`${folder}/`)).startsWith(`${folder}/`);
   }

@@ -43,6 +43,12 @@ export async function locate(dir: string, env: Environment): Promise<Location | 
   };
 }
 
+export async function requireLocation(dir: string, env: Environment, hint: string): Promise<Location> {
+  const location = await locate(dir, env);
+  if (!location) throw new BridgeError("not_a_repository", `${dir} is not in a git repository.`, hint);
+  return location;
+}
+
 export type ListedCheckout = { path: string; branch: string | null };
 
 /** Every checkout that git knows in this repository. */

@@ -1,5 +1,6 @@
 import { forEachPaced } from "../../../system/pace.ts";
 import type { Git } from "./git.ts";
+import { gitlinkMode } from "./index-listing.ts";
 import { displayPath, type GitPath, splitRecords } from "./paths.ts";
 
 /** How a path differs from HEAD. */
@@ -10,7 +11,11 @@ export type Difference = {
   intentToAdd?: boolean;
 };
 
-export type Status = { head: string | null; differences: Map<GitPath, Difference> };
+export type Status = {
+  head: string | null;
+  differences: Map<GitPath, Difference> /** The differing paths that are repositories of their own. */;
+  repositories: GitPath[];
+};
 
 /** Spelled out in full, so that no `status.*` or `diff.*` setting changes the answer. */
 const statusCommand = [
@@ -28,7 +33,7 @@ const statusCommand = [
 export async function readStatus(git: Git, o: { only?: GitPath[]; signal?: AbortSignal } = {}): Promise<Status> {
   const pathspecs = (o.only ?? []).map((path) => `:(literal)${displayPath(path)}`);
   const output = await git.run([...statusCommand, "--", ...pathspecs], { signal: o.signal });
-  const status: Status = { head: null, differences: new Map() };
+  const status: Status = { head: null, differences: new Map(), repositories: [] };
   await forEachPaced(splitRecords(output), (record) => {
     const fields = record.split(" ");
     const [kind, states = ""] = fields;
@@ -36,12 +41,14 @@ export async function readStatus(git: Git, o: { only?: GitPath[]; signal?: Abort
     if (kind === "1") {
       const difference = { present: fields[5] !== "000000", staged: states[0] !== ".", intentToAdd: states === ".A" };
       status.differences.set(fields.slice(8).join(" "), difference);
+      if (fields[5] === gitlinkMode) status.repositories.push(fields.slice(8).join(" "));
     }
     if (kind === "u")
       status.differences.set(fields.slice(10).join(" "), { present: fields[6] !== "000000", staged: true });
     if (kind === "?") {
       // A nested repository ends in a slash. A path removed from the index alone is listed twice.
       const path = record.slice(2).replace(/\/$/, "");
+      if (record.endsWith("/")) status.repositories.push(path);
       status.differences.set(path, { present: true, staged: status.differences.has(path) });
     }
   });

@@ -2,12 +2,16 @@ import { join } from "node:path";
 import type { Environment } from "../../../contract/caller.ts";
 import type { Stamp } from "../../../contract/stamps.ts";
 import { forEachPaced } from "../../../system/pace.ts";
+import { statInside } from "../files/disk.ts";
 import { Git, thorough } from "../git/git.ts";
 import { gitlinkMode, type IndexEntry, IndexListing, indexSignature } from "../git/index-listing.ts";
-import { type Layout, layoutOf } from "../git/layout.ts";
+import { type Layout, requireLayout } from "../git/layout.ts";
 import { blobIds, linkMode } from "../git/objects.ts";
 import { ancestorsOf, displayPath, type GitPath, onDisk, signatureOf, statOf } from "../git/paths.ts";
 import { type Difference, readStatus, type Status } from "../git/status.ts";
+import type { FileEvents } from "../watching/events.ts";
+import { differencesAmong } from "../watching/touched.ts";
+import { Watcher } from "../watching/watcher.ts";
 import { hasSettled, isBlob, readContent } from "./contents.ts";
 import { type DirtyPath, DirtyState, type FileState, intentToAdd, sameFile, sameIndex } from "./dirty-state.ts";
 import type { FileStates } from "./file-states.ts";
@@ -17,6 +21,7 @@ export type Scan = { head: string | null; dirty: DirtyState; index: IndexListing
 
 export type ScannerDeps = {
   fileStates: FileStates;
+  events: FileEvents;
   /** Files whose bytes must never be stored. */
   isSecret: (path: GitPath) => boolean;
   signal: AbortSignal;
@@ -32,75 +37,146 @@ export function indexLines(entries: IndexEntry[]): string[] {
   return entries.map(({ mode, oid, stage }) => `${mode} ${oid} ${stage}`);
 }
 
+/** What the last scan found, as long as a watcher can tell what has changed since. */
+type Known = { scan: Scan; differences: Map<GitPath, Difference>; nested: Map<GitPath, string> };
+
+function nestedContent({ head, dirty }: Scan): string {
+  return `${head}:${dirty.digest}`;
+}
+
 /** Finds one checkout's dirty state. It only reads the repository. Calls must not overlap. */
 export class Scanner {
   #dirty = DirtyState.clean;
-  #index?: { signature: string; listing: IndexListing };
+  #index?: { signature: string; listing: Promise<IndexListing> };
   #hashed = new Map<GitPath, { signature: string; file: FileState }>();
   /** For files that git does not compare: the signature at which each was found equal to its index entry. */
   readonly #unedited = new Map<GitPath, string>();
   #day = 0;
   readonly #nested = new Map<GitPath, Scanner>();
+  #watcher?: Watcher | null;
+  #known?: Known;
 
   constructor(
     readonly root: string,
     private readonly deps: ScannerDeps,
   ) {}
 
-  async scan(env: Environment): Promise<Scan> {
-    const layout = layoutOf(this.root);
-    if (!layout) throw new Error(`${this.root} is not a git checkout`);
+  /** Unless `full`, a watcher narrows the paths that are looked at. The answer is the same either way. */
+  async scan(env: Environment, full: boolean): Promise<Scan> {
+    const layout = requireLayout(this.root);
     const git = Git.at(this.root, env).with({ config: thorough });
-    if (this.#day !== this.deps.fileStates.day) this.#hashed = new Map();
-    this.#day = this.deps.fileStates.day;
+    const { events, fileStates, signal } = this.deps;
+    signal.throwIfAborted();
+    const isSameDay = this.#day === fileStates.day;
+    if (!isSameDay) this.#hashed = new Map();
+    this.#day = fileStates.day;
+    if (!full && this.#watcher === undefined) {
+      this.#watcher = events.canWatch(this.root) ? new Watcher(this.root, events) : null;
+    }
+    const known = this.#known;
+    this.#known = undefined;
+    const touched = await this.#watcher?.take(git, layout, () => this.#readIndex(git, layout));
+    const narrowed =
+      !full && isSameDay && known && touched && (await this.#scanTouched(git, known, touched).catch(() => null));
+    return narrowed || this.#scanAll(git, layout, full);
+  }
 
+  async endHelpers(): Promise<void> {
+    await Promise.all([this.#watcher, ...this.#nested.values()].map((part) => part?.endHelpers()));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#watcher, ...this.#nested.values()].map((part) => part?.close()));
+  }
+
+  async #scanTouched(git: Git, known: Known, touched: Set<GitPath>): Promise<Scan | null> {
+    const { scan, differences: before, nested } = known;
+    for (const [path, content] of nested) {
+      if ((await this.#scanNested(path, git.env, false)) !== content) return null;
+    }
+    const watcher = this.#watcher;
+    const differences = watcher && (await differencesAmong(touched, { git, watcher, index: scan.index, before }));
+    if (!differences) return null;
+    for (const [path, difference] of differences) {
+      if (difference) before.set(path, difference);
+      else before.delete(path);
+    }
+    await this.#record(differences, scan.index, nested);
+    this.#known = { ...known, scan: { ...scan, dirty: this.#dirty } };
+    return this.#known.scan;
+  }
+
+  async #scanAll(git: Git, layout: Layout, full: boolean): Promise<Scan> {
     const { status, index } = await this.#askGit(git, layout);
     const { head, differences } = status;
-    await this.#addHiddenEdits(git, index, differences);
-    for (const { path } of index.gitlinks) {
-      if (!differences.has(path) && (await this.#scanNested(path, env))?.dirty.size) {
+    const { readsRulesFromIndex } = await this.#addHiddenEdits(git, index, differences);
+
+    const nested = new Map<GitPath, string>();
+    const candidates = new Set([...index.gitlinks.map(({ path }) => path), ...status.repositories]);
+    await forEachPaced(candidates, async (path) => {
+      const content = await this.#scanNested(path, git.env, full);
+      if (content) nested.set(path, content);
+      if (content && !content.endsWith(DirtyState.clean.digest) && !differences.has(path)) {
         differences.set(path, { present: true, staged: false });
       }
-    }
-
-    const changes = new Map<GitPath, DirtyPath | null>();
-    await forEachPaced(this.#dirty.paths(), ({ path }) => {
-      if (differences.has(path)) return;
-      changes.set(path, null);
-      this.#hashed.delete(path);
     });
+    for (const [path, scanner] of this.#nested)
+      if (!nested.has(path) && this.#nested.delete(path)) await scanner.close();
+
+    const cleaned = new Map<GitPath, null>();
+    await forEachPaced(this.#dirty.paths(), ({ path }) => differences.has(path) || cleaned.set(path, null));
+    await this.#record([...cleaned, ...differences], index, nested);
+    const scan = { head, dirty: this.#dirty, index };
+    const isCovered = this.#watcher && [...this.#watcher.nested].every((path) => nested.has(path));
+    if (isCovered && !readsRulesFromIndex) this.#known = { scan, differences, nested };
+    return scan;
+  }
+
+  /** Brings the dirty state up to date for these paths. A null difference is a clean path. */
+  async #record(differences: Iterable<[GitPath, Difference | null]>, index: IndexListing, nested: Known["nested"]) {
+    const changes = new Map<GitPath, DirtyPath | null>();
     await forEachPaced(differences, async ([path, difference]) => {
-      const file = difference.present ? await this.#fileAt(path, env) : null;
-      const lines = difference.intentToAdd ? [intentToAdd] : indexLines(index.entriesOf(path));
+      const content = nested.get(path);
+      const file = !difference?.present ? null : content ? { mode: gitlinkMode, content } : await this.#fileAt(path);
+      const lines = difference?.intentToAdd ? [intentToAdd] : indexLines(index.entriesOf(path));
       const before = this.#dirty.get(path);
-      // An untracked file that went while it was being looked at.
-      if (!file && lines.length === 0 && !difference.staged) changes.set(path, null);
-      else if (!before || !sameFile(before.file, file) || !sameIndex(before.index, lines)) {
+      // Clean, or an untracked file that went while it was being looked at.
+      if (!difference || (!file && lines.length === 0 && !difference.staged)) {
+        if (before) changes.set(path, null);
+        this.#hashed.delete(path);
+      } else if (!before || !sameFile(before.file, file) || !sameIndex(before.index, lines)) {
         changes.set(path, { path, file, index: lines });
       }
     });
     this.#dirty = await this.#dirty.with(changes);
-    return { head, dirty: this.#dirty, index };
+  }
+
+  async #readIndex(git: Git, layout: Layout): Promise<IndexListing> {
+    const signature = indexSignature(layout);
+    if (this.#index?.signature !== signature)
+      this.#index = { signature, listing: IndexListing.read(git, this.deps.signal) };
+    return this.#index.listing.catch((error) => {
+      this.#index = undefined;
+      throw error;
+    });
   }
 
   /** The status and the index listing of one and the same index. */
   async #askGit(git: Git, layout: Layout): Promise<{ status: Status; index: IndexListing }> {
-    const { signal } = this.deps;
     for (let attempt = 0; attempt < maxAttempts; attempt++) {
       const signature = indexSignature(layout);
-      const [status, listing] = await Promise.all([
-        readStatus(git, { signal }),
-        this.#index?.signature === signature ? this.#index.listing : IndexListing.read(git, signal),
+      const [status, index] = await Promise.all([
+        readStatus(git, { signal: this.deps.signal }),
+        this.#readIndex(git, layout),
       ]);
-      if (signature !== indexSignature(layout)) continue;
-      this.#index = { signature, listing };
-      return { status, index: listing };
+      if (signature === indexSignature(layout)) return { status, index };
     }
     throw new Error("the index kept changing");
   }
 
   /** Adds what `git status` hides: edits to assume-unchanged and skip-worktree files. */
-  async #addHiddenEdits(git: Git, index: IndexListing, differences: Map<GitPath, Difference>): Promise<void> {
+  async #addHiddenEdits(git: Git, index: IndexListing, differences: Map<GitPath, Difference>) {
+    let readsRulesFromIndex = false;
     const folders = new Map<GitPath, boolean>();
     const isFolder = (path: GitPath) => {
       if (!folders.has(path)) folders.set(path, statOf(onDisk(this.root, path))?.isDirectory() ?? false);
@@ -111,7 +187,9 @@ export class Scanner {
       const entry = index.entryAt(start);
       const { path, mode, oid } = entry;
       if (mode === gitlinkMode) return;
-      const stats = ancestorsOf(path).every(isFolder) ? statOf(onDisk(this.root, path)) : undefined;
+      const isReachable = ancestorsOf(path).every(isFolder);
+      const stats = isReachable ? statOf(onDisk(this.root, path)) : undefined;
+      if (isReachable && !stats && path.endsWith(".gitignore")) readsRulesFromIndex = true;
       const staged = differences.get(path)?.staged ?? false;
       if (!stats) {
         // A skip-worktree file is absent by design.
@@ -135,17 +213,14 @@ export class Scanner {
       if (ids.get(path) !== oid) differences.set(path, { present: true, staged: false });
       else if (signature) this.#unedited.set(path, signature);
     }
+    return { readsRulesFromIndex };
   }
 
   /** What is at `path` now. A file is hashed, and its bytes are stored, only when it has changed. */
-  async #fileAt(path: GitPath, env: Environment): Promise<FileState | null> {
+  async #fileAt(path: GitPath): Promise<FileState | null> {
     const location = onDisk(this.root, path);
     const stats = statOf(location);
     if (!stats) return null;
-    if (stats.isDirectory()) {
-      const nested = await this.#scanNested(path, env);
-      return nested && { mode: gitlinkMode, content: `${nested.head}:${nested.dirty.digest}` };
-    }
     const signature = signatureOf(stats);
     const known = this.#hashed.get(path);
     if (known?.signature === signature) return known.file;
@@ -158,12 +233,12 @@ export class Scanner {
     return file;
   }
 
-  async #scanNested(path: GitPath, env: Environment): Promise<Scan | null> {
-    if (!statOf(onDisk(this.root, `${path}/.git`))) return null;
+  async #scanNested(path: GitPath, env: Environment, full: boolean): Promise<string | null> {
+    if (!statInside(this.root, `${path}/.git`)) return null;
     const isSecret = (inner: GitPath) => this.deps.isSecret(`${path}/${inner}`);
     const scanner =
       this.#nested.get(path) ?? new Scanner(join(this.root, displayPath(path)), { ...this.deps, isSecret });
     this.#nested.set(path, scanner);
-    return scanner.scan(env);
+    return nestedContent(await scanner.scan(env, full));
   }
 }

@@ -6,35 +6,44 @@ import type { Log } from "../../../system/log.ts";
 import { KeyedMutex } from "../../../system/mutex.ts";
 import { Git, thorough } from "../git/git.ts";
 import { absenceOf, type WorktreeRecord } from "../inventory.ts";
+import type { FileEvents } from "../watching/events.ts";
 import { comparePaths, toPathChanges } from "./compare.ts";
 import type { FileStates } from "./file-states.ts";
 import type { PathLists } from "./path-lists.ts";
 import { type Scan, Scanner, stampOf } from "./scanner.ts";
 
+/** `full` distrusts the watcher, which misses memory-mapped writes and those through outside hard links. */
 export type LookOptions = { env: Environment; full?: boolean };
 
 const deadlineMs = 5000;
 const idleMs = 5 * 60_000;
 const stillReading = "the files are taking over 5 s to read";
 
-type Active = { scanner: Scanner; abort: AbortController; idle: NodeJS.Timeout; pending: number; overdue: number };
+type Active = {
+  scanner: Scanner;
+  copies: WorktreeRecord["copies"];
+  abort: AbortController;
+  idle: NodeJS.Timeout;
+  pending: number;
+  overdue: number;
+};
 
 /** Takes stamps, one at a time for each worktree, and remembers what it learned while a worktree is in use. */
 export class Stamper {
   readonly #active = new Map<WorktreeId, Active>();
   readonly #mutex = new KeyedMutex<WorktreeId>();
 
-  constructor(private readonly deps: { fileStates: FileStates; pathLists: PathLists; log: Log }) {}
+  constructor(private readonly deps: { fileStates: FileStates; events: FileEvents; pathLists: PathLists; log: Log }) {}
 
   /** Scans and records, however long it takes. */
-  async scan(worktree: WorktreeRecord, { env }: LookOptions): Promise<Scan> {
+  async scan(worktree: WorktreeRecord, { env, full = false }: LookOptions): Promise<Scan> {
     const absence = absenceOf(worktree);
     if (absence) throw new Error(absence);
     const active = this.#activate(worktree);
     active.pending++;
     try {
       return await this.#mutex.run(worktree.id, async () => {
-        const scan = await active.scanner.scan(env);
+        const scan = await active.scanner.scan(env, full);
         await this.deps.pathLists.save(scan.dirty);
         return scan;
       });
@@ -76,17 +85,24 @@ export class Stamper {
   }
 
   /** Drops what is held in memory for a worktree, and stops any scan of it. */
-  release(id: WorktreeId): void {
+  async release(id: WorktreeId): Promise<void> {
     const active = this.#active.get(id);
     this.#active.delete(id);
     clearTimeout(active?.idle);
     active?.abort.abort();
+    await active?.scanner.close();
+  }
+
+  /** Ends the git processes that Bridge keeps running inside a worktree. */
+  endHelpers(id: WorktreeId): Promise<void> {
+    return this.#mutex.run(id, () => this.#active.get(id)?.scanner.endHelpers());
   }
 
   async close(): Promise<void> {
     const ids = [...this.#active.keys()];
-    for (const id of ids) this.release(id);
+    await Promise.all(ids.map((id) => this.release(id)));
     await Promise.all(ids.map((id) => this.#mutex.run(id, () => {})));
+    this.deps.events.close();
   }
 
   /** A scan that misses the deadline runs on, so its hashing is done once, and nobody waits for it again. */
@@ -110,12 +126,12 @@ export class Stamper {
 
   #activate({ id, path, copies }: WorktreeRecord): Active {
     const known = this.#active.get(id);
-    if (known) return known;
+    if (known) return Object.assign(known, { copies });
     const abort = new AbortController();
-    const isSecret = (file: string) => Object.hasOwn(copies, file);
-    const scanner = new Scanner(path, { fileStates: this.deps.fileStates, isSecret, signal: abort.signal });
+    const isSecret = (file: string) => Object.hasOwn(active.copies, file);
+    const scanner = new Scanner(path, { ...this.deps, isSecret, signal: abort.signal });
     const idle = setTimeout(() => active.pending === 0 && this.release(id), idleMs).unref();
-    const active: Active = { scanner, abort, idle, pending: 0, overdue: 0 };
+    const active: Active = { scanner, copies, abort, idle, pending: 0, overdue: 0 };
     this.#active.set(id, active);
     return active;
   }

@@ -1,0 +1,168 @@
+import { expect, test } from "vitest";
+import { contentsOf, read, workspaceFixture, write } from "../../../../test/support/workspace.ts";
+
+const lines = (first = "1", last = "9") => `${first}\n2\n3\n4\n5\n6\n7\n8\n${last}\n`;
+
+async function started() {
+  const fixture = workspaceFixture({ a: lines(), b: "b\n", ".gitignore": ".env\n" });
+  const { repo, env, workspace } = fixture;
+  write(repo, { ".git/info/exclude": ".worktreeinclude", ".worktreeinclude": ".env", ".env": "SECRET" });
+  const tree = await fixture.task();
+  return {
+    ...fixture,
+    tree,
+    save: (message = "work") => workspace.commit(tree.id, { env, message }),
+    sync: (options = {}) => workspace.sync(tree.id, { env, ...options }),
+    land: (options = {}) => workspace.land(tree.id, { env, title: "The title", ...options }),
+    subjects: (ref) => fixture.git(repo, "log", "--format=%s", "--topo-order", ref).split("\n"),
+  };
+}
+
+test("a commit runs the user's hooks and signing, and leaves out included secrets", async () => {
+  const { repo, tree, sh, git, save } = await started();
+  await expect(save()).rejects.toThrow("nothing to commit");
+  sh(tree.path, "echo > .gitignore; git add .env; echo 1 > new");
+  sh(repo, "git config commit.gpgSign true; git config gpg.program false");
+  await expect(save()).rejects.toThrow("gpg");
+  sh(
+    repo,
+    "git config commit.gpgSign false; cd .git/hooks; printf '#!/bin/sh\\necho hooked >> $1' > commit-msg; chmod +x commit-msg",
+  );
+  await save("-m dash\n");
+  expect(git(tree.path, "show", "--format=%B", "--name-only")).toMatch(/^-m dash\nhooked\n+\.gitignore\nnew$/);
+});
+
+test("a sync rebases, keeping authors and staged, unstaged and untracked work, without a stash", async () => {
+  const { repo, tree, sh, git, commit, sync, subjects } = await started();
+  commit(repo, { a: lines("base"), added: "1" }, "theirs");
+  sh(
+    tree.path,
+    "echo mine > mine; git add mine; git commit -qm mine --author='Other <o@example.com>' --date=2001-01-01T00:00:00Z",
+  );
+  write(tree.path, { a: lines("1", "uncommitted"), b: "staged\n", loose: "" });
+  git(tree.path, "add", "b");
+  expect((await sync()).outcome).toBe("rebased");
+  expect([subjects("bridge/task"), git(tree.path, "log", "-1", "--format=%an %at")]).toEqual([
+    ["mine", "theirs", "first"],
+    "Other 978307200",
+  ]);
+  expect([read(tree.path, "a"), git(tree.path, "status", "--short")]).toEqual([
+    lines("base", "uncommitted"),
+    " M a\nM  b\n?? loose",
+  ]);
+  expect([git(repo, "stash", "list"), (await sync()).outcome]).toEqual(["", "up-to-date"]);
+});
+
+test.each(["committed", "uncommitted"])(
+  "a conflict with %s work refuses; --merge leaves markers that --abort takes back",
+  async (kind) => {
+    const { repo, tree, git, commit, stamp, sync, save, land } = await started();
+    commit(repo, { a: lines("base"), added: "1" });
+    write(tree.path, { a: lines("task") });
+    if (kind === "committed") await save();
+    write(tree.path, { b: "loose\n" });
+    const before = await stamp(tree);
+    await expect(sync()).rejects.toMatchObject({ code: "conflict", message: expect.stringContaining("in a.") });
+    expect(await stamp(tree)).toEqual(before);
+    expect(await sync({ merge: true })).toMatchObject({ outcome: "conflicted", conflicts: ["a"] });
+    expect(git(tree.path, "status", "--short")).toContain("UU a");
+    await expect(save()).rejects.toThrow("conflict markers in a");
+    await sync({ abort: true });
+    expect(await stamp(tree)).toEqual(before);
+    await sync({ merge: true });
+    write(tree.path, { a: lines("both") });
+    await save();
+    expect((await land()).how).toBe("fast-forward");
+    expect(["a", "b", "added"].map((path) => read(repo, path))).toEqual([lines("both"), "loose\n", "1"]);
+  },
+);
+
+test("landing merges into the base's checkout around the user's own edits, or moves a base that has none", async () => {
+  const { repo, tree, git, commit, land, subjects } = await started();
+  commit(repo, { a: lines("base") }, "theirs");
+  commit(tree.path, { a: lines("1", "task") }, "mine");
+  write(repo, { b: "local\n" });
+  expect(await land({ dryRun: true })).toMatchObject({ landed: false, how: "merge", commits: [{ subject: "mine" }] });
+  await land();
+  expect([read(repo, "a"), read(repo, "b"), (await land()).how]).toEqual([
+    lines("base", "task"),
+    "local\n",
+    "already-landed",
+  ]);
+  git(repo, "switch", "-qc", "elsewhere");
+  commit(tree.path, { more: "1" }, "more");
+  await land({ squash: true });
+  expect([subjects("main")[0], subjects("elsewhere")[0]]).toEqual(["more", "Merge branch 'bridge/task'"]);
+});
+
+test("a task goes on after a squash: the next land or sync takes only what is new", async () => {
+  const { repo, tree, commit, land, sync, subjects } = await started();
+  commit(tree.path, { b: "1\n" }, "one");
+  commit(tree.path, { b: "2\n" }, "two");
+  await land({ squash: true });
+  commit(tree.path, { b: "3\n" }, "three");
+  await land({ squash: true, message: "Again" });
+  commit(tree.path, { b: "4\n" }, "four");
+  await sync();
+  expect([read(repo, "b"), subjects("bridge/task")]).toEqual(["3\n", ["four", "Again", "The title", "first"]]);
+});
+
+test.each([
+  ["conflicts with main in a", "echo other > a; git commit -qam other", ""],
+  ["would be overwritten", "echo local > a", ""],
+  [
+    "would be overwritten",
+    "echo new >> .git/info/exclude; echo precious > new",
+    "touch new; git add -f new; git commit -qm n",
+  ],
+  ["uncommitted changes: loose", "", "touch loose"],
+  ["on the branch elsewhere", "", "git switch -qc elsewhere"],
+  ["private files", "", "git add -f .env; git commit -qm oops; git rm -q --cached .env; git commit -qm fixed"],
+  ["refusing to fetch", "GIT_SEQUENCE_EDITOR='echo break >' git rebase -qi HEAD", ""],
+])("landing is refused with nothing changed: %s", async (cause, inRepo, inTask) => {
+  const { repo, tree, sh, git, commit, land } = await started();
+  commit(tree.path, { a: "task\n" });
+  sh(repo, inRepo);
+  sh(tree.path, inTask);
+  const state = () => [git(repo, "for-each-ref"), contentsOf(repo)];
+  const before = state();
+  await expect(land()).rejects.toMatchObject({
+    code: expect.stringMatching(/refused|conflict/),
+    message: expect.stringContaining(cause),
+  });
+  expect(state()).toEqual(before);
+});
+
+test("a pull request is opened once, and updated after a sync without overwriting anyone else's push", async () => {
+  const { root, repo, env, workspace, sh, git, commit, task } = workspaceFixture();
+  const gh = `#!/bin/sh
+    echo "$@" >> ${root}/calls
+    if [ "$2" = create ]; then cat > ${root}/body; echo https://example.com/pull/1
+    elif [ -e ${root}/body ]; then echo '[{"url":"https://example.com/pull/1"}]'; else echo '[]'; fi`;
+  write(root, { "bin/gh": gh });
+  sh(
+    root,
+    "chmod +x bin/gh; git clone -q --bare repo remote.git; git -C repo remote add origin ../remote.git; git clone -q remote.git clone",
+  );
+  const tree = await task({ dir: `${root}/clone`, base: "origin/main" });
+  const land = (pr = true) =>
+    workspace.land(tree.id, { env: { ...env, PATH: `${root}/bin:${env.PATH}` }, title: "Title", pr });
+  commit(tree.path, { one: "1" }, "one");
+  commit(tree.path, { two: "2" }, "two");
+  await expect(land(false)).rejects.toThrow("not a local branch");
+  expect((await land()).url).toBe("https://example.com/pull/1");
+  sh(
+    repo,
+    "git commit -q --allow-empty -m upstream; echo 1 > up; git add up; git commit -qm up; git push -q origin main",
+  );
+  expect((await workspace.sync(tree.id, { env })).outcome).toBe("rebased");
+  await land();
+  expect(git(`${root}/remote.git`, "rev-parse", "bridge/task")).toBe(git(tree.path, "rev-parse", "HEAD"));
+  const list = "pr list --head bridge/task --state open --json url\n";
+  expect(read(root, "calls")).toBe(
+    `${list}pr create --head bridge/task --base main --title Title --body-file -\n${list}`,
+  );
+  expect(read(root, "body")).toBe("- one\n- two");
+  sh(repo, "git fetch -q; git switch -q bridge/task; git commit -q --allow-empty -m review; git push -q");
+  await expect(land()).rejects.toThrow("rejected");
+});
