@@ -14,10 +14,10 @@ export type Quirks = {
   /** Its token counts cover only the last model call of a turn. */
   countsLastCallOnly?: boolean;
   inputIncludesCached?: boolean;
-  /** Its cumulative cost carries on after a resume instead of starting again. */
-  costSurvivesResume?: boolean;
   /** A command's text is the title of its tool call, and nowhere else. */
   commandInTitle?: boolean;
+  /** The fields, by dotted path, that mark a call to an MCP tool. None of them is the model's to choose. */
+  mcpCall?(server: string, tool: string): Record<string, string | true | RegExp>;
 };
 
 export type CatalogEntry = Quirks & {
@@ -46,6 +46,7 @@ export const catalog: Record<string, CatalogEntry> = {
     node: 20,
     asking: { mode: "default" },
     planning: { mode: "plan" },
+    mcpCall: (server, tool) => ({ "_meta.claudeCode.toolName": `mcp__${server}__${tool}` }),
   },
   codex: {
     package: "@agentclientprotocol/codex-acp",
@@ -58,6 +59,7 @@ export const catalog: Record<string, CatalogEntry> = {
     asking: { mode: "read-only", options: { collaboration_mode: "default" } },
     planning: { mode: "read-only", options: { collaboration_mode: "plan" } },
     cancelLeavesCommands: true,
+    mcpCall: (server, tool) => ({ "_meta.is_mcp_tool_call": true, "rawInput.server": server, "rawInput.tool": tool }),
   },
   opencode: {
     package: "opencode-ai",
@@ -70,7 +72,7 @@ export const catalog: Record<string, CatalogEntry> = {
     asking: { options: { mode: "build" } },
     planning: { options: { mode: "plan" } },
     countsLastCallOnly: true,
-    costSurvivesResume: true,
+    mcpCall: (server, tool) => ({ kind: "other", title: `${server}_${tool}` }),
   },
   gemini: {
     package: "@google/gemini-cli",
@@ -84,6 +86,7 @@ export const catalog: Record<string, CatalogEntry> = {
     planning: { mode: "plan" },
     inputIncludesCached: true,
     commandInTitle: true,
+    mcpCall: (server, tool) => ({ toolCallId: new RegExp(`^mcp_${server}_${tool}__`) }),
   },
 };
 

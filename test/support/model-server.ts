@@ -16,6 +16,7 @@ export class ModelServer {
   url = "";
   #scripts = [];
   #cues = [];
+  #played = [];
   #server = createServer((request, response) => void this.#answer(request, response).catch(() => response.destroy()));
 
   static async start() {
@@ -42,6 +43,11 @@ export class ModelServer {
     return this.requests.filter((body) => body.includes(words));
   }
 
+  /** The newest of them that was a step of the conversation, not a provider's request of its own. */
+  lastSaw(words) {
+    return this.#played.findLast((body) => body.includes(words));
+  }
+
   close() {
     this.#server.closeAllConnections();
     this.#server.close();
@@ -57,6 +63,7 @@ export class ModelServer {
       else if (chosen) [steps, reached] = [chosen, 0];
     }
     if (!steps || !format.offersTools(body)) return sideReply;
+    this.#played.push(raw);
     const step = steps[reached] ?? { text: "The script is over." };
     return typeof step === "function" ? step(raw) : step;
   }

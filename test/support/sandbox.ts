@@ -20,7 +20,7 @@ export function writeFiles(dir, files) {
 
 /** Resolves with the first truthy value of `look`. */
 export async function eventually(look, timeoutMs = 60_000) {
-  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(20)) {
+  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(25)) {
     const value = await look();
     if (value) return value;
   }

@@ -68,7 +68,7 @@ export class Exchange {
 
   async permission({ toolCall, options }: RequestPermissionRequest, signal: AbortSignal) {
     const call = this.#tools.requested(toolCall);
-    if (this.mcp && isOwnTool(call, this.mcp)) return toResponse({ decision: "allowed" }, options);
+    if (this.mcp && isOwnTool(call, this.mcp, this.quirks)) return toResponse({ decision: "allowed" }, options);
     return toResponse(await this.prompt.ask(toRequest(call, this.quirks), { cwd: cwdOf(call), signal }), options);
   }
 

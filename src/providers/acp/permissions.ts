@@ -30,13 +30,12 @@ export function cwdOf(call: ToolCallUpdate): string | undefined {
 }
 
 /** Whether the call is to one of the MCP tools that Bridge itself handed over, which policy decides. */
-export function isOwnTool(call: ToolCallUpdate, server: { name: string; tools: string[] }): boolean {
-  const { name, tools } = server;
-  if (field(call._meta, "is_mcp_tool_call") === true) {
-    return textField(call.rawInput, "server") === name && tools.includes(textField(call.rawInput, "tool") ?? "");
-  }
-  const titles = tools.flatMap((tool) => [`mcp__${name}__${tool}`, `${name}_${tool}`, `${tool} (${name} MCP Server)`]);
-  return (call.kind ?? "other") === "other" && titles.includes(call.title ?? "");
+export function isOwnTool(call: ToolCallUpdate, server: { name: string; tools: string[] }, { mcpCall }: Quirks): boolean {
+  const holds = ([path, mark]: [string, string | true | RegExp]) => {
+    const value = field(call, ...path.split("."));
+    return mark instanceof RegExp ? mark.test(String(value)) : value === mark;
+  };
+  return mcpCall !== undefined && server.tools.some((tool) => Object.entries(mcpCall(server.name, tool)).every(holds));
 }
 
 /** Only ever "once": what the provider remembers for itself, Bridge would not see again. */

@@ -41,7 +41,8 @@ export class AcpSession implements ProviderSession {
   readonly #controls: Controls;
   #capabilities: AgentCapabilities = {};
   #exchange: Exchange | undefined;
-  #reportsCost = false;
+  /** What it has cost since the last outcome; null until it reports any cost. */
+  #uncharged: number | null = null;
   #hung = false;
 
   /** Starts the program and opens a session in it. Throws a ProviderFailure, having left no process. */
@@ -108,7 +109,6 @@ export class AcpSession implements ProviderSession {
   async prompt(prompt: Prompt): Promise<Outcome> {
     const { quirks } = this.opening.launch;
     const exchange = new Exchange(prompt, quirks, this.opening.mcp);
-    const costBefore = this.costUsd;
     let forced: NodeJS.Timeout | undefined;
     const cancel = () => {
       this.#process.agent.notify("session/cancel", { sessionId: this.id }).catch(() => {});
@@ -130,7 +130,8 @@ export class AcpSession implements ProviderSession {
     }
     const isStopped = prompt.signal.aborted && prompt.signal.reason !== steering;
     if (isStopped && quirks.cancelLeavesCommands) await this.close().catch(() => {});
-    const costUsd = this.#reportsCost ? Math.max(0, this.costUsd - costBefore) : null;
+    const costUsd = this.#uncharged;
+    this.#uncharged &&= 0;
     return {
       ...outcome,
       usage: { inputTokens: null, cachedTokens: null, outputTokens: null, ...outcome.usage, costUsd },
@@ -155,7 +156,7 @@ export class AcpSession implements ProviderSession {
 
   async #handshake(): Promise<void> {
     const { agent } = this.#process;
-    const { cwd, mcp, resume, launch } = this.opening;
+    const { cwd, mcp, resume } = this.opening;
     const { agentCapabilities } = await agent.request("initialize", {
       protocolVersion: 1,
       clientInfo: { name: "bridge", version },
@@ -174,6 +175,7 @@ export class AcpSession implements ProviderSession {
       return this.#controls.opened(opened);
     }
     this.id = resume.id;
+    this.costUsd = resume.costUsd;
     const request = { ...place, sessionId: resume.id };
     // A load replays old history as updates. No exchange is open, so none of it is recorded again.
     this.#controls.opened(
@@ -181,15 +183,16 @@ export class AcpSession implements ProviderSession {
         ? agent.request("session/resume", request)
         : agent.request("session/load", request)),
     );
-    if (launch.quirks.costSurvivesResume) this.costUsd = Math.max(this.costUsd, resume.costUsd);
   }
 
   #update({ sessionId, update }: SessionNotification): void {
     if (this.id && sessionId !== this.id) return;
     this.#controls.notice(update);
     if (update.sessionUpdate === "usage_update" && update.cost?.currency === "USD") {
-      this.costUsd = update.cost.amount;
-      this.#reportsCost = true;
+      const { amount } = update.cost;
+      // A running total, which starts again when a provider could not save it. A crash may report a zero.
+      this.#uncharged = (this.#uncharged ?? 0) + (amount >= this.costUsd ? amount - this.costUsd : amount);
+      this.costUsd = amount || this.costUsd;
     }
     this.#exchange?.update(update);
   }
