@@ -7,10 +7,14 @@ import { eventually, isAlive, steps } from "./support/sandbox.ts";
 
 const statusOf = (url, headers, body = "{}") =>
   new Promise((resolve, reject) => {
-    const sent = request(url, { method: "POST", headers: { "content-type": "application/json", ...headers } }, (response) => {
-      response.resume();
-      resolve(response.statusCode);
-    });
+    const sent = request(
+      url,
+      { method: "POST", headers: { "content-type": "application/json", ...headers } },
+      (response) => {
+        response.resume();
+        resolve(response.statusCode);
+      },
+    );
     sent.on("error", reject).end(body);
   });
 
@@ -54,7 +58,10 @@ test("kill -9 mid-turn loses no message or streamed text, leaves no process, and
   const orphan = Number((await box.entries(session))[1].text);
   await box.killDaemon();
 
-  expect(await box.json(["wait", streaming.session], { code: 1 })).toMatchObject({ state: "interrupted", text: `${shell}\n` });
+  expect(await box.json(["wait", streaming.session], { code: 1 })).toMatchObject({
+    state: "interrupted",
+    text: `${shell}\n`,
+  });
   expect((await box.entries(streaming.session))[1]).toMatchObject({ data: { partial: true }, stamp: null });
   expect([shell, orphan].filter(isAlive)).toEqual([]);
   expect((await box.json(["approve", approval.id], { code: 3 })).error.message).toContain("expired");
@@ -74,7 +81,9 @@ test("each turn sees only its own caller's environment, and none of it is stored
   expect(await ask(["send", "last"], { SECRET: "second" })).toBe("second");
   expect(await ask(["send", "last"], {})).toBe("unset");
   const hooked = { GIT_DIR: "/nowhere", KEY: "never-printed" };
-  expect((await box.json(["run", "--provider", "shell", "git status -s; echo $GIT_DIR"], { env: hooked })).text).toBe("\n");
+  expect((await box.json(["run", "--provider", "shell", "git status -s; echo $GIT_DIR"], { env: hooked })).text).toBe(
+    "\n",
+  );
   for (const file of ["bridge.db", "bridge.db-wal", "bridge.log"]) {
     expect(readFileSync(join(box.home, file), "latin1")).not.toMatch(/never-printed|of-the-starter/);
   }
@@ -125,5 +134,7 @@ test("bad input gets its exit code, its cause and the next step, and leaves noth
   await box.json(["stop", session]);
   await box.json(["daemon", "stop"]);
   await fails(["ls"], 2, /config\.toml, line 3/, /Correct/);
-  expect((await box.json(["doctor"], { code: 1 })).checks.filter(({ ok }) => !ok)).toMatchObject([{ name: "settings" }]);
+  expect((await box.json(["doctor"], { code: 1 })).checks.filter(({ ok }) => !ok)).toMatchObject([
+    { name: "settings" },
+  ]);
 });

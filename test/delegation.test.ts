@@ -35,10 +35,7 @@ test("Claude delegates to Codex and to Claude, is woken by their results and ado
     "by codex\n",
     "by claude\n",
   ]);
-  expect(
-    model.lastSaw("Your workers have reported")
-      .match(/Worker \w{16}: done/g),
-  ).toHaveLength(2);
+  expect(model.lastSaw("Your workers have reported").match(/Worker \w{16}: done/g)).toHaveLength(2);
 
   const { sessions } = await box.json(["ls", "--all"]);
   const entries = (await Promise.all(sessions.map(({ id }) => box.entries(id)))).flat();

@@ -69,7 +69,9 @@ test("the queue runs in order, lets --now through, and pauses after a stop or a 
   await box.json(["queue", session, "rm", "1"]);
   await box.json(["send", session, "--now", "echo urgent"]);
   await eventually(async () => (await waiting()).join() === "echo late,true");
-  expect((await box.json(["ls"])).sessions).toMatchObject([{ group: "needs_you", action: "The command exited with code 1." }]);
+  expect((await box.json(["ls"])).sessions).toMatchObject([
+    { group: "needs_you", action: "The command exited with code 1." },
+  ]);
 
   await queue("sleep 61");
   await queue("echo later");
@@ -90,16 +92,25 @@ test("`edits` allows only ordinary files that really are inside the worktree", a
   const edit = (...paths) => ({ ask: { kind: "edit", locations: paths.map((path) => ({ path })) } });
   const prompt = steps(...[...allowed, ...denied].map((path) => edit(path)), edit(), edit("a.txt", "../x"));
   const { text } = await box.json(["send", session, "--unattended", prompt]);
-  expect(text.split(/\s+/).filter(Boolean)).toEqual([...allowed.map(() => "allow_once"), ...[...denied, 1, 2].map(() => "reject_once")]);
+  expect(text.split(/\s+/).filter(Boolean)).toEqual([
+    ...allowed.map(() => "allow_once"),
+    ...[...denied, 1, 2].map(() => "reject_once"),
+  ]);
 });
 
 test("with no terminal, run waits and says which command answers; a new rule also frees those already waiting", async () => {
   const box = sandbox();
   const prompt = steps({ ask: { kind: "execute", rawInput: { command: "npm test -- a" } } });
   const runs = [box.start([...scripted, prompt]), box.start([...scripted, prompt])];
-  const [id] = await Promise.all(runs.map(({ output }) => eventually(() => /bridge approve (\w+)/.exec(output.stderr)?.[1])));
-  expect((await box.json(["approve", id, "--always", "npm run"], { code: 2 })).error.message).toContain("would not allow");
-  expect((await box.json(["approve", id, "--always"])).rules).toMatchObject([{ prefix: "npm test", repository: box.repo }]);
+  const [id] = await Promise.all(
+    runs.map(({ output }) => eventually(() => /bridge approve (\w+)/.exec(output.stderr)?.[1])),
+  );
+  expect((await box.json(["approve", id, "--always", "npm run"], { code: 2 })).error.message).toContain(
+    "would not allow",
+  );
+  expect((await box.json(["approve", id, "--always"])).rules).toMatchObject([
+    { prefix: "npm test", repository: box.repo },
+  ]);
   for (const { done } of runs) expect(await done).toMatchObject({ code: 0, stdout: "allow_once \n" });
   const elsewhere = box.makeRepository(join(box.root, "elsewhere"), { "a.txt": "" });
   expect((await box.json([...scripted, "--repo", elsewhere, "--unattended", prompt])).text).toBe("reject_once ");

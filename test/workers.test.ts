@@ -15,7 +15,8 @@ async function task(provider, { policy = "", files = undefined, flags = [] } = {
     ...{ box, session, leaf, workers, dir: worktree.path },
     delegate: (prompt, ...scope) => box.api("workers/delegate", { session, prompt, scope, provider: "shell" }),
     reach: (...states) => eventually(async () => (await workers()).map(({ state }) => state).join() === states.join()),
-    results: async (all = false) => (await box.entries(session, { all })).filter(({ kind }) => kind === "worker.result"),
+    results: async (all = false) =>
+      (await box.entries(session, { all })).filter(({ kind }) => kind === "worker.result"),
     tool: async (...calls) => (await box.json(["send", session, steps(...calls.map((tool) => ({ tool })))])).text,
     prompts: () => readFileSync(box.env.AGENT_LOG, "utf8"),
     /** A command that runs until the test lets it go. */
@@ -27,7 +28,15 @@ async function task(provider, { policy = "", files = undefined, flags = [] } = {
 test("overlapping writers queue and name their blocker, and each starts from the task's files as they are then", async () => {
   const { box, session, dir, delegate, reach, workers } = await task("shell");
   writeFileSync(join(dir, "src/b.txt"), "uncommitted\n");
-  const first = await box.json(["delegate", session, "echo one >> src/b.txt", "--provider", "shell", "--scope", "src/**"]);
+  const first = await box.json([
+    "delegate",
+    session,
+    "echo one >> src/b.txt",
+    "--provider",
+    "shell",
+    "--scope",
+    "src/**",
+  ]);
   const second = await delegate("echo two >> src/b.txt", "src/b.txt");
   const apart = await delegate("echo x > a.txt", "a.txt");
   expect([first, second, apart].map(({ decision }) => decision)).toEqual(["start", "queue", "start"]);
@@ -55,7 +64,11 @@ test("adoption refuses a conflict, a path out of scope and a read-only worker, a
   const reader = await delegate("echo x > read.txt");
   await reach("done", "done", "done");
   writeFileSync(join(dir, "a.txt"), "mine\n");
-  for (const [{ worker }, cause] of [[conflicting, "a.txt"], [straying, "stray.txt"], [reader, "read-only"]]) {
+  for (const [{ worker }, cause] of [
+    [conflicting, "a.txt"],
+    [straying, "stray.txt"],
+    [reader, "read-only"],
+  ]) {
     expect((await box.json(["adopt", worker, "--yes"], { code: 3 })).error.message).toContain(cause);
   }
   expect(box.git(dir, "status", "--porcelain")).toBe(" M a.txt");
@@ -81,7 +94,11 @@ test("results that come in waves, across a restart, each reach the orchestrator 
   await reach("done", "failed", "running");
   open("late");
   await eventually(() => prompts().includes(`${late.worker}: done`));
-  expect((await results()).map(({ data }) => [data.status, data.files])).toEqual([["done", []], ["failed", ["half.txt"]], ["done", []]]);
+  expect((await results()).map(({ data }) => [data.status, data.files])).toEqual([
+    ["done", []],
+    ["failed", ["half.txt"]],
+    ["done", []],
+  ]);
   expect(prompts().match(/Worker \w+: (done|failed)/g)).toHaveLength(3);
   expect(existsSync(join(worktree.path, "half.txt"))).toBe(true);
 });
@@ -93,7 +110,9 @@ test("a result goes to the branch that asked for it, and a stopped orchestrator 
   open("left");
   await eventually(async () => (await results(true)).length === 1);
   expect((await box.json(["status", session])).leaf).toBe(leaf);
-  expect(await tool(["list_workers", {}], ["read_result", { worker: left.worker }])).toMatch(/no workers[\s\S]*no worker/);
+  expect(await tool(["list_workers", {}], ["read_result", { worker: left.worker }])).toMatch(
+    /no workers[\s\S]*no worker/,
+  );
   expect(prompts()).not.toContain("abandoned");
 
   const { worker } = await delegate(gate("stopped"));
@@ -108,11 +127,18 @@ test("a result goes to the branch that asked for it, and a stopped orchestrator 
 });
 
 test("a result read through a tool does not wake again, and an agent's adoption follows its permissions", async () => {
-  const { box, session, dir, workers, results, prompts, tool } = await task("scripted", { flags: ["--permissions", "all"] });
-  const said = await tool(["delegate", { prompt: "echo new > a.txt", provider: "shell", scope: ["a.txt"] }], ["wait", {}]);
+  const { box, session, dir, workers, results, prompts, tool } = await task("scripted", {
+    flags: ["--permissions", "all"],
+  });
+  const said = await tool(
+    ["delegate", { prompt: "echo new > a.txt", provider: "shell", scope: ["a.txt"] }],
+    ["wait", {}],
+  );
   expect(said).toContain("Files changed, as Bridge measured: a.txt");
   const [{ id: worker }] = await workers();
-  expect(await tool(["follow_up", { worker, prompt: "echo more >> a.txt" }], ["wait", {}], ["read_result", { worker }])).toContain("+more");
+  expect(
+    await tool(["follow_up", { worker, prompt: "echo more >> a.txt" }], ["wait", {}], ["read_result", { worker }]),
+  ).toContain("+more");
   await eventually(async () => (await results()).length === 2);
   expect(prompts()).not.toContain("as Bridge measured");
 
@@ -128,7 +154,10 @@ test("a result read through a tool does not wake again, and an agent's adoption 
 
 test("a bad tool call is refused with a reason that a model can act on, and nothing starts", async () => {
   const files = { "bridge.toml": '[policy]\nproviders = ["scripted", "codex"]\nmax_permissions = "all"\n' };
-  const { box, session, tool, workers } = await task("scripted", { files, policy: 'providers = ["scripted", "shell"]' });
+  const { box, session, tool, workers } = await task("scripted", {
+    files,
+    policy: 'providers = ["scripted", "shell"]',
+  });
   const refusals = [
     [{ prompt: "x", scope: ["../other/**"] }, /leaves the repository/],
     [{ prompt: "x", provider: "gpt" }, /Choose one of: claude/],
@@ -137,7 +166,7 @@ test("a bad tool call is refused with a reason that a model can act on, and noth
     [{ prompt: "x", scopes: ["src"] }, /scopes/],
     [{ prompt: 7 }, /prompt/],
   ];
-  const said = (await tool(...refusals.map(([input]) => ["delegate", input]))).split("\n");
+  const said = (await tool(...refusals.map(([input]) => ["delegate", input]))).split(/\n+/);
   for (const [index, [, reason]] of refusals.entries()) expect(said[index]).toMatch(reason);
   expect(await workers()).toEqual([]);
   expect((await box.json(["workers", session])).refusals).toHaveLength(2);
@@ -146,13 +175,23 @@ test("a bad tool call is refused with a reason that a model can act on, and noth
 test("one session's credential opens neither another's worker nor the user's API, and dies with its provider", async () => {
   const { box, delegate } = await task("scripted");
   const { worker } = await delegate("sleep 60");
-  const stranger = await box.json(["run", "--provider", "scripted", steps({ tool: ["cancel", { worker }] }, { mcpCredential: 0 })]);
+  const stranger = await box.json([
+    "run",
+    "--provider",
+    "scripted",
+    steps({ tool: ["cancel", { worker }] }, { mcpCredential: 0 }),
+  ]);
   const [refusal, credential] = stranger.text.split("\n");
   expect(refusal).toContain("You have no worker");
   const { url, authorization } = JSON.parse(credential);
   const call = async (to, bearer) => {
-    const headers = { authorization: bearer, "content-type": "application/json", accept: "application/json, text/event-stream" };
-    return (await fetch(to, { method: "POST", headers, body: '{"jsonrpc":"2.0","id":1,"method":"tools/list"}' })).status;
+    const headers = {
+      authorization: bearer,
+      "content-type": "application/json",
+      accept: "application/json, text/event-stream",
+    };
+    return (await fetch(to, { method: "POST", headers, body: '{"jsonrpc":"2.0","id":1,"method":"tools/list"}' }))
+      .status;
   };
   expect(await call(url, authorization)).toBe(200);
   expect(await call(`${box.daemon.url}/api/sessions/list`, authorization)).toBe(401);
@@ -183,8 +222,12 @@ test("a reached budget holds new turns and workers for the user, whatever the pe
   const { box, session, leaf, reach } = await task("scripted", { policy, flags: ["--permissions", "all"] });
   expect((await box.bridge(["send", session, "second"])).stderr).toContain("USD budget cannot see");
   await box.json(["fork", session, leaf]);
-  expect((await box.json(["usage"])).rows).toMatchObject([{ turns: 2, inputTokens: 200, cachedTokens: null, costUsd: null }]);
-  expect((await box.json(["send", session, "--unattended", "third"], { code: 1 })).failure.message).toContain("220 tokens");
+  expect((await box.json(["usage"])).rows).toMatchObject([
+    { turns: 2, inputTokens: 200, cachedTokens: null, costUsd: null },
+  ]);
+  expect((await box.json(["send", session, "--unattended", "third"], { code: 1 })).failure.message).toContain(
+    "220 tokens",
+  );
   expect((await box.json(["delegate", session, "work"])).decision).toBe("ask");
   await reach("waiting");
   await box.json(["approve", (await box.nextApproval()).id]);

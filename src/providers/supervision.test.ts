@@ -15,10 +15,22 @@ test.each([
 ])("through %s, leftovers are ended however they hid, and a stranger with a recorded pid is not", async (_, table) => {
   const store = new Store(":memory:", { now: () => 0 });
   migrate(store);
-  const hiding = ["(setsid sleep 600 & echo $!)", "env -i setsid sleep 600 & echo $!", "trap '' TERM", "echo $$", "sleep 600"];
+  const hiding = [
+    "(setsid sleep 600 & echo $!)",
+    "env -i setsid sleep 600 & echo $!",
+    "trap '' TERM",
+    "echo $$",
+    "sleep 600",
+  ];
   const child = await new Family(store, table).spawn(["sh", "-c", hiding.join("\n")], "/", env);
   let pids = [];
-  while (pids.length < 3) pids = [...pids, ...String((await once(child.stdout, "data"))[0]).match(/\d+/g).map(Number)];
+  while (pids.length < 3)
+    pids = [
+      ...pids,
+      ...String((await once(child.stdout, "data"))[0])
+        .match(/\d+/g)
+        .map(Number),
+    ];
   const stranger = spawn("sleep", ["600"], { env });
   onTestFinished(() => stranger.kill());
   store.run("INSERT INTO processes VALUES ('a-mark-of-an-earlier-boot', ?, 'long ago')", stranger.pid);

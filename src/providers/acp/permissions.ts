@@ -30,7 +30,11 @@ export function cwdOf(call: ToolCallUpdate): string | undefined {
 }
 
 /** Whether the call is to one of the MCP tools that Bridge itself handed over, which policy decides. */
-export function isOwnTool(call: ToolCallUpdate, server: { name: string; tools: string[] }, { mcpCall }: Quirks): boolean {
+export function isOwnTool(
+  call: ToolCallUpdate,
+  server: { name: string; tools: string[] },
+  { mcpCall }: Quirks,
+): boolean {
   const holds = ([path, mark]: [string, string | true | RegExp]) => {
     const value = field(call, ...path.split("."));
     return mark instanceof RegExp ? mark.test(String(value)) : value === mark;

@@ -14,7 +14,11 @@ test("two scopes that share any path are said to overlap", () => {
   });
   fc.assert(property, { seed: 1, numRuns: 2000 });
   expect(shared).toBeGreaterThan(100);
-  expect([scopesOverlap(["src/a/**"], ["src/ab/**"]), scopesOverlap(["SRC"], ["src/x"]), scopesOverlap([], ["**"])]).toEqual([false, true, false]);
+  expect([
+    scopesOverlap(["src/a/**"], ["src/ab/**"]),
+    scopesOverlap(["SRC"], ["src/x"]),
+    scopesOverlap([], ["**"]),
+  ]).toEqual([false, true, false]);
 });
 
 test("a scope covers what a person would take it to, and cannot leave the repository", () => {

@@ -15,8 +15,13 @@ const turn = (n, replyChars) => [
 ];
 
 test("over budget, it keeps the user's messages and the latest turns whole, and says what it left out", () => {
-  const text = projected([1, 2, 3, 4, 5, 6].flatMap((n) => turn(n, 900)), 3000);
-  expect(text.match(/(ask|reply)-\d|left out/g).join(" ")).toBe("ask-1 ask-2 ask-3 ask-4 left out ask-5 reply-5 ask-6 reply-6");
+  const text = projected(
+    [1, 2, 3, 4, 5, 6].flatMap((n) => turn(n, 900)),
+    3000,
+  );
+  expect(text.match(/(ask|reply)-\d|left out/g).join(" ")).toBe(
+    "ask-1 ask-2 ask-3 left out ask-4 reply-4 ask-5 reply-5 ask-6 reply-6",
+  );
   expect(text).toContain("files may have changed");
   expect(text).not.toContain("private");
 });
@@ -28,12 +33,19 @@ test("it starts from the newest summary", () => {
 
 test("it fits any budget, keeps the order, and never drops anything in silence", () => {
   const body = fc.tuple(fc.constantFrom("user.message", "assistant.message", "plan"), fc.nat(3000));
-  const property = fc.property(fc.array(body, { minLength: 1, maxLength: 40 }), fc.integer({ min: 2000, max: 20_000 }), (sizes, budget) => {
-    const text = projected(sizes.map(([kind, size], index) => [kind, `#${index} ${"x".repeat(size)}`]), budget);
-    const kept = [...text.matchAll(/#(\d+)/g)].map((match) => Number(match[1]));
-    expect(text.length).toBeLessThanOrEqual(budget);
-    expect(kept).toEqual(kept.toSorted((a, b) => a - b));
-    expect(text.includes("left out")).toBe(kept.length < sizes.length);
-  });
+  const property = fc.property(
+    fc.array(body, { minLength: 1, maxLength: 40 }),
+    fc.integer({ min: 2000, max: 20_000 }),
+    (sizes, budget) => {
+      const text = projected(
+        sizes.map(([kind, size], index) => [kind, `#${index} ${"x".repeat(size)}`]),
+        budget,
+      );
+      const kept = [...text.matchAll(/#(\d+)/g)].map((match) => Number(match[1]));
+      expect(text.length).toBeLessThanOrEqual(budget);
+      expect(kept).toEqual(kept.toSorted((a, b) => a - b));
+      expect(text.includes("left out")).toBe(kept.length < sizes.length);
+    },
+  );
   fc.assert(property, { seed: 3, numRuns: 300 });
 });
