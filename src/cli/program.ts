@@ -5,12 +5,15 @@ import { Cli } from "./cli.ts";
 import { approvalCommands } from "./commands/approvals.ts";
 import { conversationCommands } from "./commands/conversation.ts";
 import { daemonCommands } from "./commands/daemon.ts";
+import { fileCommands } from "./commands/files.ts";
+import { finishCommands } from "./commands/finish.ts";
 import { historyCommands } from "./commands/history.ts";
 import { providerCommands } from "./commands/providers.ts";
 import { sessionCommands } from "./commands/sessions.ts";
 import { snapshotCommands } from "./commands/snapshots.ts";
 import { turnCommands } from "./commands/turns.ts";
 import { workerCommands } from "./commands/workers.ts";
+import { worktreeCommands } from "./commands/worktrees.ts";
 import type { Host } from "./daemon-link.ts";
 import { red } from "./output.ts";
 
@@ -18,6 +21,8 @@ import { red } from "./output.ts";
 const groups: Record<string, ((program: Command, cli: Cli) => void)[]> = {
   "Run agents": [turnCommands, sessionCommands],
   "Answer them": [approvalCommands],
+  "Review and finish": [fileCommands, finishCommands],
+  Worktrees: [worktreeCommands],
   Workers: [workerCommands],
   "Conversation and history": [conversationCommands, historyCommands, snapshotCommands],
   "Set-up": [providerCommands, daemonCommands],

@@ -1,6 +1,7 @@
 import type { ContractRouterClient } from "@orpc/contract";
 import { approvalsApi, rulesApi, usageApi } from "./agents.ts";
 import { daemonApi, doctorApi, eventsApi } from "./daemon.ts";
+import { filesApi, worktreesApi } from "./files.ts";
 import { historyApi } from "./history.ts";
 import { providersApi } from "./providers.ts";
 import { conversationApi, sessionsApi } from "./sessions.ts";
@@ -14,6 +15,7 @@ export const coreApi = {
   conversation: conversationApi,
   doctor: doctorApi,
   events: eventsApi,
+  files: filesApi,
   history: historyApi,
   providers: providersApi,
   queue: queueApi,
@@ -23,6 +25,7 @@ export const coreApi = {
   turns: turnsApi,
   usage: usageApi,
   workers: workersApi,
+  worktrees: worktreesApi,
 };
 
 export const api = { ...coreApi, daemon: daemonApi };

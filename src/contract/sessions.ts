@@ -6,6 +6,7 @@ import { EntryId, Reference, SessionId, WorktreeId } from "./ids.ts";
 import { limits } from "./limits.ts";
 import { Divergence, Worktree } from "./stamps.ts";
 import { Worker } from "./workers.ts";
+import { CheckResult } from "./workspace.ts";
 
 export const SessionState = z.enum(["idle", "running", "waiting", "ended"]);
 export type SessionState = z.infer<typeof SessionState>;
@@ -56,6 +57,8 @@ export const Status = z.object({
   context: z.object({ used: z.number(), size: z.number() }).nullable(),
   queued: z.number(),
   failure: Failure.optional(),
+  /** The repository's check, as last run in this worktree. */
+  check: CheckResult.nullable(),
 });
 export type Status = z.infer<typeof Status>;
 

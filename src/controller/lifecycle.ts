@@ -1,4 +1,5 @@
 import { type Core, createCore, type Foundations } from "./core.ts";
+import { scheduleSweeps } from "./files/worktrees.ts";
 import { settleRestoredHistory } from "./history/after-restore.ts";
 import { startUpkeep } from "./history/upkeep.ts";
 import { recover } from "./recover.ts";
@@ -11,6 +12,7 @@ export async function startController(foundations: Foundations): Promise<Control
   settleRestoredHistory(core);
   await recover(core);
   startUpkeep(core);
+  scheduleSweeps(core);
   const scheduler = new Scheduler(core);
   scheduler.start();
   return {

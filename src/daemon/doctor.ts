@@ -70,6 +70,15 @@ export async function localChecks(home: string, env: Environment): Promise<Check
   ]);
 }
 
+function watchesState({ workspace }: Core): string {
+  if (!workspace.ranOutOfWatches) return "none refused";
+  throw new BridgeError(
+    "failed",
+    "The system ran out of file watches, so some worktrees are stamped by slower full scans.",
+    "Raise fs.inotify.max_user_watches (or max_user_instances) with sysctl, and restart the daemon.",
+  );
+}
+
 /** What only a running daemon knows. */
 export async function daemonChecks(core: Core): Promise<{ checks: Check[] }> {
   const checks = await Promise.all([
@@ -77,6 +86,7 @@ export async function daemonChecks(core: Core): Promise<{ checks: Check[] }> {
     check("exports", () => exportState(core)),
     check("telemetry", () => telemetryState(core)),
     check("checkouts", () => checkoutsState(core)),
+    check("watches", () => watchesState(core)),
   ]);
   return { checks };
 }

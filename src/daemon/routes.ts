@@ -1,5 +1,18 @@
 import type { coreApi } from "../contract/api.ts";
 import { progressTo } from "../controller/core.ts";
+import { check, commit, land, sync, trust } from "../controller/files/finish.ts";
+import { diff, findFiles, restore } from "../controller/files/review.ts";
+import { split } from "../controller/files/split.ts";
+import {
+  archive,
+  discard,
+  enter,
+  getWorktree,
+  listWorktrees,
+  reclaim,
+  reopen,
+  sweep,
+} from "../controller/files/worktrees.ts";
 import { exportSession } from "../controller/history/export.ts";
 import { follow, progress } from "../controller/history/follow.ts";
 import { forget, planForget } from "../controller/history/forget.ts";
@@ -31,6 +44,7 @@ export const routes: Handlers<typeof coreApi> = {
   conversation: { log, fork, rewind, context, attachment },
   doctor: { check: daemonChecks },
   events: { follow, progress },
+  files: { diff, restore, split, commit, sync, land, check, trust, find: findFiles },
   history: { import: importHistory, search, export: exportSession, trace, planForget, forget },
   providers: { list: listProviders, install, login: loginCommand, abilities },
   queue: { list: listQueue, remove: removeQueued, resume: resumeQueue },
@@ -46,4 +60,5 @@ export const routes: Handlers<typeof coreApi> = {
   turns: { run, send, get: getTurn, compact },
   usage: { list: usage },
   workers: { delegate: delegateForPerson, list: listWorkers, adopt: adoptForPerson, cancel: cancelForPerson },
+  worktrees: { list: listWorktrees, get: getWorktree, enter, reclaim, reopen, discard, sweep, archive },
 };

@@ -15,7 +15,7 @@ import { Family } from "./supervision.ts";
 
 export type Start = Pick<Opening, "launch" | "cwd" | "env" | "resume" | "signal">;
 
-type Agent = { provider: ProviderSession; name: string; startedAs: string; token: string };
+type Agent = { provider: ProviderSession; name: string; startedAs: string; token: string; family: Family };
 type Held = { agent?: Agent; shell?: Family; idle?: NodeJS.Timeout };
 
 /** Shells change these from one command to the next without the user meaning anything by it. */
@@ -68,8 +68,9 @@ export class ProviderPool {
       this.#credentials.delete(held.agent?.token ?? "");
       this.#credentials.set(token, session);
       try {
-        const provider = await this.open({ ...start, mcp });
-        held.agent = { provider, name: start.launch.name, startedAs: fingerprint(start), token };
+        const family = new Family(this.deps.store);
+        const provider = await this.open({ ...start, mcp }, family);
+        held.agent = { provider, name: start.launch.name, startedAs: fingerprint(start), token, family };
         return provider;
       } catch (error) {
         this.#credentials.delete(token);
@@ -79,10 +80,10 @@ export class ProviderPool {
   }
 
   /** A provider process that belongs to no session. The caller closes it. */
-  async open(start: Start & Pick<Opening, "mcp">): Promise<ProviderSession> {
+  async open(start: Start & Pick<Opening, "mcp">, family = new Family(this.deps.store)): Promise<ProviderSession> {
     const { AcpSession } = await import("./acp/session.ts");
     const startMs = this.deps.settings().provider_start_seconds * 1000;
-    return AcpSession.open({ ...start, family: new Family(this.deps.store), startMs });
+    return AcpSession.open({ ...start, family, startMs });
   }
 
   shell(session: SessionId, cwd: string, env: Environment): Promise<ProviderSession> {
@@ -96,6 +97,11 @@ export class ProviderPool {
   /** The session whose MCP tools `token` is good for. It is good only while that session's provider is kept. */
   sessionOf(token: string): SessionId | undefined {
     return this.#credentials.get(token);
+  }
+
+  /** The pids of a session's provider and of all that it started. */
+  async processesOf(session: SessionId): Promise<number[]> {
+    return (await this.#held.get(session)?.agent?.family.census()) ?? [];
   }
 
   /** Where files that a provider must read from disk are put. It goes with the session's processes. */

@@ -55,9 +55,9 @@ export class Family {
     this.store.run("DELETE FROM processes WHERE mark = ?", this.mark);
   }
 
-  /** Notes who is in the family now, while descent still shows it. */
-  async census(): Promise<void> {
-    await this.#members();
+  /** Notes who is in the family now, while descent still shows it, and returns their pids. */
+  async census(): Promise<number[]> {
+    return (await this.#members()).map(({ pid }) => pid);
   }
 
   async #remember(pid: number): Promise<void> {

@@ -35,7 +35,7 @@ const workspace = new Workspace({
   log: console,
   settings: () => z.object(workspaceSettings).parse({}),
 });
-const tenants = { reasons: () => [], owns: () => false, vacate: async () => {} };
+const tenants = { reasons: () => [], processes: async () => [], vacate: async () => {} };
 workspace[method](...args.slice(0, -1), { ...args.at(-1), env, tenants, allowed: () => true }).then(() =>
   workspace.close(),
 );

@@ -82,7 +82,7 @@ export function workspaceFixture(files = { "a.txt": "a\n", "src/b.txt": "b\n" },
     return sighting.stamp;
   };
   const since = ({ id }, earlier) => workspace.divergence(id, earlier, { env, full: true });
-  const tenants = { reasons: () => [], owns: () => false, vacate: async () => {} };
+  const tenants = { reasons: () => [], processes: async () => [], vacate: async () => {} };
   const reclaim = ({ id }, options = {}) => workspace.reclaim(id, { env, tenants, ...options });
   const reopen = ({ id }) => workspace.reopen(id, { env });
   return {

@@ -1,8 +1,9 @@
 import type { Status } from "../../contract/sessions.ts";
 import type { Divergence } from "../../contract/stamps.ts";
+import type { CheckResult } from "../../contract/workspace.ts";
 import type { Cli } from "../cli.ts";
 import { short } from "../format.ts";
-import { bold, dim, green, type Output, type Part, yellow } from "../output.ts";
+import { bold, dim, green, type Output, type Part, red, yellow } from "../output.ts";
 
 const maxPaths = 20;
 
@@ -11,6 +12,11 @@ export function divergenceLine({ state, reason, headMoved }: Divergence): Part[]
   if (state === "unknown") return [yellow("unknown"), `: ${reason}`];
   const details = [headMoved && "HEAD has moved", reason].filter(Boolean).join("; ");
   return [yellow("diverged"), `: the files differ from the conversation${details ? ` (${details})` : ""}`];
+}
+
+export function checkLine({ passed, stale, exitCode }: CheckResult): Part[] {
+  const outcome = passed ? green("passed") : red(`failed with exit code ${exitCode}`);
+  return stale ? [outcome, ", but ", yellow("stale"), ": the files have changed since"] : [outcome];
 }
 
 export function showPaths(output: Output, { paths = [] }: Divergence, indent = "  "): void {
@@ -35,6 +41,7 @@ export function showStatus({ out }: Cli, status: Status): void {
   if (worktree) row("worktree", worktree.path, worktree.state === "present" ? "" : yellow(` (${worktree.state})`));
   if (worktree) row("branch", worktree.branch ?? "none");
   row(status.at === status.leaf ? "leaf" : "entry", status.at ? short(status.at) : "none");
+  if (status.check) row("check", ...checkLine(status.check));
   row("files", ...divergenceLine(divergence));
   showPaths(out, divergence, " ".repeat(13));
 }

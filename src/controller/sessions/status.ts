@@ -36,6 +36,7 @@ export async function statusOf(core: Core, id: SessionId, call: Call, at?: Entry
   const { turns } = core.conversations;
   const [latest, queued, leaf] = [turns.latest(id), turns.queued(id), core.conversations.leaf(id)];
   const entry = at ?? leaf;
+  const env = await core.environments.of(call, id);
   return {
     session: id,
     slug: session.slug,
@@ -48,7 +49,8 @@ export async function statusOf(core: Core, id: SessionId, call: Call, at?: Entry
     queued: queued.length,
     failure: latest?.failure,
     worktree: session.worktree && (await core.workspace.describe(session.worktree)),
-    divergence: await divergenceAt(core, id, entry, await core.environments.of(call, id)),
+    divergence: await divergenceAt(core, id, entry, env),
+    check: session.worktree && (await core.workspace.lastCheck(session.worktree, env)),
   };
 }
 

@@ -5,9 +5,9 @@ import type { Writable } from "node:stream";
 import { setTimeout } from "node:timers/promises";
 import type { Environment } from "../../contract/caller.ts";
 import { BridgeError } from "../../contract/errors.ts";
+import { withoutGitVariables } from "../../contract/git-environment.ts";
 import type { WorktreeId } from "../../contract/ids.ts";
 import { type CheckResult, CommandName, type CommandRun, type RepoCommand } from "../../contract/workspace.ts";
-import { withoutGitVariables } from "../../system/git-environment.ts";
 import type { Progress } from "./checkouts/checkout.ts";
 import { type Context, exclusively } from "./context.ts";
 import { requireCheckout, type WorktreeRecord } from "./inventory.ts";
@@ -121,7 +121,7 @@ async function resultOf(
   env: Environment,
 ): Promise<CheckResult> {
   const { stamp, at, ...run } = check;
-  const { stamp: now } = await context.stamper.sight(worktree, { env, full: true });
+  const { stamp: now } = await context.stamper.sight(worktree, { env });
   const stale = !stamp || stamp.head !== now?.head || stamp.dirty !== now.dirty;
   return { ...run, passed: run.exitCode === 0, stale, at: new Date(at).toISOString() };
 }

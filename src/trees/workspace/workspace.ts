@@ -221,6 +221,13 @@ export class Workspace {
     return { file: settingsFileOf(place), commands: commandsOf(this.#context, place) };
   }
 
+  /** Whether this is a worker that has yet to work, and that started from files which no agent had changed. */
+  isAsItsBase(id: WorktreeId): boolean {
+    const { parent, baseCommit, result } = this.get(id);
+    const task = parent && this.get(parent);
+    return !!task && !task.parent && !result && baseCommit === task.baseCommit;
+  }
+
   /** Null if `setup` is not due, or not trusted. */
   runSetup(id: WorktreeId, o: RunOptions): Promise<CommandRun | null> {
     return runSetup(this.#context, id, o);

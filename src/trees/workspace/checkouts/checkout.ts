@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, readdirSync, statSync } from "node:f
 import { join } from "node:path";
 import type { Environment } from "../../../contract/caller.ts";
 import { BridgeError } from "../../../contract/errors.ts";
-import { withoutGitVariables } from "../../../system/git-environment.ts";
+import { withoutGitVariables } from "../../../contract/git-environment.ts";
 import type { Context } from "../context.ts";
 import { Git } from "../git/git.ts";
 import { readIfPresent, requireLayout } from "../git/layout.ts";

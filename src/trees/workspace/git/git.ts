@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import type { Environment } from "../../../contract/caller.ts";
 import { BridgeError } from "../../../contract/errors.ts";
-import { withoutGitVariables } from "../../../system/git-environment.ts";
+import { withoutGitVariables } from "../../../contract/git-environment.ts";
 import { splitRecords } from "./paths.ts";
 import { type Outcome, type ProgramOptions, runProgram } from "./program.ts";
 

@@ -23,8 +23,8 @@ import { reasonsNotToRemove, reasonsOfOccupants } from "./verdict.ts";
 export type Tenants = {
   /** Why they need the checkout now. */
   reasons(id: WorktreeId): string[];
-  /** Whether this process is one of their idle providers, which `vacate` would end. */
-  owns(id: WorktreeId, pid: number): boolean;
+  /** The processes of their providers, which `vacate` ends. */
+  processes(id: WorktreeId): Promise<number[]>;
   vacate(id: WorktreeId): Promise<void>;
 };
 
@@ -35,8 +35,8 @@ const kept = (reasons: string[]): Reclamation => ({ reclaimed: false, reasons, s
 
 async function whoNeedsIt(context: Context, { id, path }: WorktreeRecord, o: ReclaimOptions): Promise<string[]> {
   await context.stamper.endHelpers(id);
-  const strangers = await occupantsOf(path, o.env).then(
-    (occupants) => reasonsOfOccupants(occupants.filter(({ pid }) => !o.tenants.owns(id, pid))),
+  const strangers = await Promise.all([occupantsOf(path, o.env), o.tenants.processes(id)]).then(
+    ([occupants, theirs]) => reasonsOfOccupants(occupants.filter(({ pid }) => !theirs.includes(pid))),
     (error) => [unanswered(error)],
   );
   return [...o.tenants.reasons(id), ...strangers];

@@ -1,4 +1,4 @@
-import type { Environment } from "../contract/caller.ts";
+import type { Environment } from "./caller.ts";
 
 /** What git exports to hooks and aliases to pin them to one repository, and what changes the meaning of a path. */
 const repositoryVariables = new Set([
