@@ -3,6 +3,7 @@ import { version } from "../contract/build.ts";
 import { BridgeError, errorCodes, systemCodeOf, toBridgeError } from "../contract/errors.ts";
 import { Cli } from "./cli.ts";
 import { approvalCommands } from "./commands/approvals.ts";
+import { completionCommands } from "./commands/completion.ts";
 import { conversationCommands } from "./commands/conversation.ts";
 import { daemonCommands } from "./commands/daemon.ts";
 import { fileCommands } from "./commands/files.ts";
@@ -25,7 +26,7 @@ const groups: Record<string, ((program: Command, cli: Cli) => void)[]> = {
   Worktrees: [worktreeCommands],
   Workers: [workerCommands],
   "Conversation and history": [conversationCommands, historyCommands, snapshotCommands],
-  "Set-up": [providerCommands, daemonCommands],
+  "Set-up": [providerCommands, daemonCommands, completionCommands],
 };
 
 const footer = `

@@ -1,6 +1,6 @@
 const MiB = 1024 * 1024;
 
-/** Each is set well above real use. docs/reference.md lists them. */
+/** Each is set well above real use. */
 export const limits = {
   messageBytes: MiB,
   attachmentBytes: 20 * MiB,

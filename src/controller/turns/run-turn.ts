@@ -13,6 +13,7 @@ import { ensureSetup, refreshChanges, type TurnCommands } from "../files/ready.t
 import { withSighting } from "../history/append.ts";
 import { divergenceAt } from "../history/divergence.ts";
 import { ensureBudget, noteUnpriced } from "../workers/budget.ts";
+import { checkWork } from "../workers/check.ts";
 import { ActiveTurn } from "./active-turn.ts";
 import { ask } from "./approvals.ts";
 import { mentionedFiles } from "./attachments.ts";
@@ -54,7 +55,10 @@ class TurnRun {
     core.providers.wake(turn.session);
     let outcome: Conversed;
     try {
-      outcome = await this.#work(await this.#begin());
+      const session = await this.#begin();
+      outcome = await this.#work(session);
+      if (outcome.state === "completed")
+        await checkWork(core, active, session, this.#commands()).catch(this.#uncheckable);
     } catch (error) {
       const state = active.signal.aborted ? "interrupted" : "failed";
       outcome = { state, failure: state === "failed" ? this.#failureOf(error) : undefined, remembered: false };
@@ -189,6 +193,9 @@ class TurnRun {
     const span = { session, turn: turn.id, provider, model: model ?? undefined, usage, ok: state === "completed" };
     core.telemetry.record({ kind: "turn", ...span, startedAt: this.#startedAt, endedAt: core.clock.now() });
   }
+
+  /** The work is done either way, and its result says that no check ran. */
+  readonly #uncheckable = (err: unknown) => this.core.log.warn({ err }, "bridge: a worker's check could not run");
 
   #timeOut(): void {
     const text = `The turn was stopped at its timeout of ${this.turn.timeoutSeconds} s.`;

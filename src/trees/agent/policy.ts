@@ -3,13 +3,13 @@ import type { Delegation } from "../../contract/workers.ts";
 import { lowerPermissions } from "./permissions.ts";
 import type { Spending } from "./usage.ts";
 
-const defaults = { max_depth: 1, max_workers: 4, max_delegations: 12, max_permissions: "all" } as const;
+export const defaultPolicy = { max_depth: 1, max_workers: 4, max_delegations: 12, max_permissions: "all" } as const;
 
-export type Policy = PolicySettings & Required<Pick<PolicySettings, keyof typeof defaults>>;
+export type Policy = PolicySettings & Required<Pick<PolicySettings, keyof typeof defaultPolicy>>;
 
 /** The user's policy, tightened but never loosened by the repository's. */
 export function combinePolicies(user: PolicySettings, repository: PolicySettings = {}): Policy {
-  const own = { ...defaults, ...user };
+  const own = { ...defaultPolicy, ...user };
   const least = (a?: number, b?: number) => (a === undefined || b === undefined ? (a ?? b) : Math.min(a, b));
   const shared = (a?: string[], b?: string[]) => (a && b ? a.filter((name) => b.includes(name)) : (a ?? b));
   const capped = (key: "max_depth" | "max_workers" | "max_delegations") =>

@@ -1,0 +1,50 @@
+// What each setting and limit means. Keys, defaults and values come from the code, and one with no words here fails.
+
+export const settingMeanings: Record<string, string> = {
+  port: "The daemon's port on 127.0.0.1. Unset: 27434, or a free one if that is taken. `0`: always a free one.",
+  default_provider: "The provider of a `run` that names none. It cannot be `shell`.",
+  default_permissions: "The permissions of a `run` that names none.",
+  notify:
+    "A command, as a list, that gets JSON on stdin when a session waits, finishes or fails. Unset: the desktop's. `[]`: none.",
+  node: "A newer Node, for a provider that needs one. Unset: the first on PATH that is new enough.",
+  provider_idle_seconds: "How long an idle session keeps its processes. The next message resumes it.",
+  provider_start_seconds: "How long a provider may take to start.",
+  "providers.NAME.command": "An ACP program, as a list: a new provider, or another way to start a built-in one.",
+  "providers.NAME.env": "Variables to add to that provider's environment.",
+  "policy.max_depth": "Levels of workers below a task. `0` turns delegation off.",
+  "policy.max_workers": "Workers that run at once in one task. More are queued.",
+  "policy.max_delegations": "Delegations and follow-ups in one task since a person last wrote to it.",
+  "policy.max_permissions": "The most that a worker may be granted, if its orchestrator has that much.",
+  "policy.providers": "The only providers that workers may use. Unset: any.",
+  "policy.models": "The only models that workers may use. Unset: any.",
+  "policy.max_tokens": "Tokens, cached ones included, that a task and its workers may use before you are asked.",
+  "policy.max_usd": "The same in US dollars. It cannot see a provider that reports no cost.",
+  "snapshots.max_bytes": "The ceiling for all snapshots together. The newest is always kept.",
+  repos: 'Tables such as `[repos."~/code/app"]`, with the keys of bridge.toml. They need no `bridge trust`.',
+  "retention.idle_days": "Days after which an idle task's checkout is offered for reclaiming.",
+  "retention.worker_idle_days": "The same for a settled worker.",
+  "retention.merged_idle_hours": "Hours after which an idle checkout whose work is in its base is offered.",
+  "retention.max_checkouts": "Checkouts per repository, past which the least recently used are offered.",
+  "retention.max_bytes": "The same for their size.",
+  "retention.spare":
+    "Whether to keep a checkout ready for the next task. Unset: only where checking out takes over a second.",
+  "file_states.max_bytes": "The budget for the file contents behind stamps. The oldest go first.",
+  "file_states.max_days": "How long those contents are kept.",
+  base: "The ref that tasks start from. Unset: the commit that you are on.",
+  setup: "A command that runs in each new or reopened checkout.",
+  check: "The command that `bridge check` runs, and that a worker's changes are checked with.",
+  teardown: "A command that runs before a checkout is removed.",
+  rebuildable: "More globs of ignored paths that a build makes again, so that reclaiming may delete them.",
+};
+
+export const limitMeanings: Record<string, string> = {
+  messageBytes: "One message",
+  attachmentBytes: "The attachments of one message, together",
+  attachmentsPerMessage: "Attachments in one message",
+  requestBytes: "One HTTP request",
+  entryTextBytes: "The text of one entry; longer output keeps its start and end, and says what was cut",
+  providerLineBytes: "One line from a provider; a longer one fails that turn",
+  queuedMessages: "Messages waiting in one session",
+  connections: "Open connections to the daemon",
+  pageEntries: "Entries in one page of `log`",
+};
