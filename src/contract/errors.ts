@@ -53,7 +53,7 @@ export function toBridgeError(error: unknown): BridgeError {
   // The CLI and the daemon's code are separate bundles, each with its own copy of the class.
   if (error instanceof Error && "hint" in error) return error as BridgeError;
   const code = systemCodeOf(error) ?? "";
-  if (/^(ENOSPC|EDQUOT|SQLITE_FULL|SQLITE_IOERR)/.test(code)) {
+  if (/^(ENOSPC|EDQUOT|EFBIG|SQLITE_FULL|SQLITE_IOERR)/.test(code)) {
     return new BridgeError(
       "storage",
       `Could not write to disk: ${messageOf(error)}.`,

@@ -89,7 +89,7 @@ const methods = {
   async "session/prompt"({ prompt }) {
     if (AGENT_LOG) appendFileSync(AGENT_LOG, `${JSON.stringify({ sessionId, prompt })}\n`);
     cancel = new AbortController();
-    const script = /^steps:(.*)/.exec(prompt.at(-1).text)?.[1];
+    const script = /^steps:(.*)/m.exec(prompt.at(-1).text)?.[1];
     for (const step of script ? JSON.parse(script) : [{ say: "ok" }]) {
       if (cancel.signal.aborted) break;
       const [[name, argument]] = Object.entries(step);

@@ -80,7 +80,9 @@ export function workerCommands(program: Command, cli: Cli): void {
     .description("stop a worker or discard its result, freeing its lease; its branch stays")
     .action(async (reference: string) => {
       cli.print(await api.workers.cancel({ worker: reference }), ({ worker }) => {
-        out.line(`${worker.slug} is ${worker.state}. ${worker.worktree ? "Its work stays on its own branch." : ""}`);
+        out.line(
+          `${worker.slug} is ${worker.state}. ${worker.worktree ? "Its work is kept, in its own worktree." : ""}`,
+        );
       });
     });
 }

@@ -15,19 +15,24 @@ const maxSummaryBytes = 32 * 1024;
 /** Held while a worker's result is measured, adopted or discarded. */
 export const settling = new KeyedMutex<SessionId>();
 
+/** Stopping an agent changes no file and no ref, so only work that ran to its end is committed. */
+async function changedFiles(core: Core, session: SessionId, ranToItsEnd: boolean): Promise<string[]> {
+  const { worktree } = core.sessions.get(session);
+  if (!worktree) return [];
+  const env = await core.environments.of({}, session);
+  if (ranToItsEnd) return core.workspace.commitWorkerResult(worktree, env);
+  return (await core.workspace.diff(worktree, { env, patches: false })).map(({ path }) => path);
+}
+
 async function measure(core: Core, session: SessionId, hasRun: boolean): Promise<WorkerResult> {
   const turn = hasRun ? core.conversations.turns.latest(session) : undefined;
-  const { worktree } = core.sessions.get(session);
   const [said = ""] = turn ? sayingsOf(core, turn) : [];
   const isCancelled = core.agents.get(session).life === "ended";
   const problem = turn?.state === "completed" ? "" : (turn?.failure?.message ?? "It was interrupted.");
-  const env = await core.environments.of({}, session);
-  const files = worktree
-    ? await core.workspace.commitWorkerResult(worktree, env).catch((err) => {
-        core.log.warn({ err, session }, "bridge: a worker's result could not be committed");
-        return null;
-      })
-    : [];
+  const files = await changedFiles(core, session, !isCancelled && turn?.state !== "interrupted").catch((err) => {
+    core.log.warn({ err, session }, "bridge: a worker's changes could not be measured");
+    return null;
+  });
   return {
     status: isCancelled ? "cancelled" : problem ? "failed" : "done",
     summary: clip([said.trim(), problem].filter(Boolean).join("\n"), maxSummaryBytes),
