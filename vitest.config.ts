@@ -9,6 +9,7 @@ export default defineConfig({
     projects: [
       { define: await defineThreads(), test: { name: "unit", include: ["src/**/*.test.ts"], ...slow } },
       { test: { name: "cli", include: ["test/*.test.ts"], globalSetup: "test/support/real-providers.ts", ...slow } },
+      { test: { name: "install", include: ["test/install/*.test.ts"], ...slow, testTimeout: 1_200_000 } },
     ],
   },
 });
