@@ -64,7 +64,7 @@ export function concludeTurn(cli: Cli, { state, slug, held, failure, usage, cont
   if (cli.json) return;
   const tokens = (usage?.inputTokens ?? 0) + (usage?.cachedTokens ?? 0) + (usage?.outputTokens ?? 0);
   const facts = [
-    tokens > 0 && count(tokens, "token"),
+    tokens > 0 && `${usage?.partial ? "at least " : ""}${count(tokens, "token")}`,
     usage?.costUsd && `$${usage.costUsd.toFixed(usage.costUsd < 0.1 ? 4 : 2)}`,
     continued === "projected" && "continued from Bridge's record",
   ].filter(Boolean);

@@ -51,7 +51,7 @@ export type Approval = z.infer<typeof Approval>;
 export const Rule = z.object({ id: z.string(), repository: z.string(), prefix: z.string() });
 export type Rule = z.infer<typeof Rule>;
 
-export const UsageRow = Usage.extend({
+export const UsageRow = Usage.omit({ partial: true }).extend({
   key: z.string().nullable(),
   /** For a session: its title. */
   label: z.string().optional(),

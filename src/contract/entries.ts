@@ -15,6 +15,8 @@ export const Usage = z.object({
   cachedTokens: z.number().nullable(),
   outputTokens: z.number().nullable(),
   costUsd: z.number().nullable(),
+  /** The provider counted only some of the tokens. */
+  partial: z.boolean().optional(),
 });
 export type Usage = z.infer<typeof Usage>;
 

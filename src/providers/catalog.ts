@@ -3,6 +3,9 @@ import type { Environment } from "../contract/caller.ts";
 /** How to put a session into a state: an ACP mode, config options, or both. */
 export type Stance = { mode?: string; options?: Record<string, string> };
 
+/** The fields, by dotted path, by which a tool call is known. None of them may be the model's to choose. */
+export type Marks = Record<string, string | true | RegExp>;
+
 /** How a provider differs from plain ACP. One named only in the settings has none of these. */
 export type Quirks = {
   /** Makes it ask before it acts. Bridge answers, by the session's permissions. */
@@ -16,8 +19,9 @@ export type Quirks = {
   inputIncludesCached?: boolean;
   /** A command's text is the title of its tool call, and nowhere else. */
   commandInTitle?: boolean;
-  /** The fields, by dotted path, that mark a call to an MCP tool. None of them is the model's to choose. */
-  mcpCall?(server: string, tool: string): Record<string, string | true | RegExp>;
+  mcpCall?(server: string, tool: string): Marks;
+  /** Its request to leave plan mode, where that is not of the kind `switch_mode`. */
+  planCall?: Marks;
 };
 
 export type CatalogEntry = Quirks & {
@@ -68,7 +72,8 @@ export const catalog: Record<string, CatalogEntry> = {
     entry: `opencode-${process.platform}-${process.arch}/bin/opencode`,
     args: ["acp"],
     loginArgs: ["auth", "login"],
-    env: { OPENCODE_PERMISSION: JSON.stringify({ edit: "ask", bash: "ask", webfetch: "ask" }) },
+    // As patterns, so that they are merged with the narrower ones of the user instead of replacing them.
+    env: { OPENCODE_PERMISSION: JSON.stringify({ edit: { "*": "ask" }, bash: { "*": "ask" }, webfetch: "ask" }) },
     asking: { options: { mode: "build" } },
     planning: { options: { mode: "plan" } },
     countsLastCallOnly: true,
@@ -86,6 +91,7 @@ export const catalog: Record<string, CatalogEntry> = {
     planning: { mode: "plan" },
     inputIncludesCached: true,
     commandInTitle: true,
+    planCall: { toolCallId: /^exit_plan_mode__/ },
     mcpCall: (server, tool) => ({ toolCallId: new RegExp(`^mcp_${server}_${tool}__`) }),
   },
 };

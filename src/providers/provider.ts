@@ -41,8 +41,6 @@ export type Outcome = {
   state: "completed" | "failed" | "interrupted";
   failure?: Failure;
   usage?: Usage;
-  /** The provider counted only some of the tokens. */
-  partialUsage?: boolean;
   /** Whether the provider's own record now holds this turn, so that it can carry on from it. */
   remembered: boolean;
 };
@@ -70,3 +68,7 @@ export class ProviderFailure extends Error {
 
 /** The abort reason of a prompt that another follows at once, in the same process. */
 export const steering = Symbol("steering");
+
+export function isStopped({ signal }: Prompt): boolean {
+  return signal.aborted && signal.reason !== steering;
+}

@@ -48,7 +48,7 @@ export function showTrees(output: Output, { workspace, agents, conversation }: T
     parts: [
       dim(`${short(first)}..${short(last)} `),
       active ? label : dim(label),
-      dim(` (${count(entries, "entry", "entries")})`),
+      dim(` (${count(entries, "entry", "entries")}${active ? "" : ", not active"})`),
       last === conversation.leaf ? green(" ← leaf") : "",
     ],
   }));

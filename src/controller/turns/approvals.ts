@@ -29,6 +29,7 @@ function verdictOn(core: Core, active: ActiveTurn, request: Request, { cwd, pers
     request,
     permissions: personOnly ? "ask" : core.agents.effectivePermissions(active.session),
     unattended: core.conversations.turns.get(active.turn)?.unattended ?? false,
+    planning: core.agents.get(active.session).plan,
     writes: request.writes?.map(inside) ?? [],
     prefixes:
       request.command && repository && inside(cwd ?? ".") !== null ? core.agents.rules.prefixes(repository) : [],

@@ -16,7 +16,7 @@ type Party = { core: Core; active: ActiveTurn; recorder: Recorder; provider: Pro
 /** One turn may take several prompts, and pays for them all. */
 function withUsageOf(earlier: Outcome | undefined, outcome: Outcome): Outcome {
   if (!earlier?.usage) return outcome;
-  const add = (key: keyof Usage) => {
+  const add = (key: Exclude<keyof Usage, "partial">) => {
     const [a, b] = [earlier.usage?.[key] ?? null, outcome.usage?.[key] ?? null];
     return a === null && b === null ? null : (a ?? 0) + (b ?? 0);
   };
@@ -25,9 +25,9 @@ function withUsageOf(earlier: Outcome | undefined, outcome: Outcome): Outcome {
     cachedTokens: add("cachedTokens"),
     outputTokens: add("outputTokens"),
     costUsd: add("costUsd"),
+    partial: earlier.usage.partial || outcome.usage?.partial || earlier.usage.inputTokens === null || undefined,
   };
-  const partialUsage = earlier.partialUsage || outcome.partialUsage || earlier.usage.inputTokens === null;
-  return { ...outcome, usage, partialUsage };
+  return { ...outcome, usage };
 }
 
 /** A prompt that should get only words back: nothing it asks for is allowed, and only its tool calls are recorded. */

@@ -173,7 +173,7 @@ class TurnRun {
     const outcome: Conversed = active.fault
       ? { ...reached, state: "failed", failure: this.#failureOf(active.fault), remembered: false }
       : reached;
-    const { state, usage, remembered, partialUsage } = outcome;
+    const { state, usage, remembered } = outcome;
     await this.#recorder.flush(state !== "completed" && this.#provider !== shellProvider);
     const { worktree, slug } = core.sessions.get(session);
     const failure =
@@ -185,7 +185,7 @@ class TurnRun {
       if (usage?.costUsd === null) noteUnpriced(core, session, provider);
       const holdQueue = state !== "completed" && !active.yielded;
       const leaf = closeTurn(core, turn, { ...outcome, failure, holdQueue }, sighting);
-      if (usage) core.agents.usage.record(session, { ...usage, provider, model, partial: partialUsage });
+      if (usage) core.agents.usage.record(session, { ...usage, provider, model });
       if (connected && remembered) noteSeen(core, session, provider, connected, leaf);
       // From here on the turn is over for everyone who hears of it.
       core.store.afterCommit(() => core.active.delete(session));

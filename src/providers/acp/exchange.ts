@@ -6,7 +6,7 @@ import type {
 } from "@agentclientprotocol/sdk/unstable";
 import type { Failure, Usage } from "../../contract/entries.ts";
 import type { Quirks } from "../catalog.ts";
-import type { Outcome, Prompt } from "../provider.ts";
+import { isStopped, type Outcome, type Prompt } from "../provider.ts";
 import { classify } from "./failures.ts";
 import { cwdOf, isOwnTool, toRequest, toResponse } from "./permissions.ts";
 import { toFormResponse, toQuestionRequest } from "./questions.ts";
@@ -35,7 +35,7 @@ export class Exchange {
     private readonly quirks: Quirks,
     private readonly mcp: McpServer | undefined,
   ) {
-    this.#tools = new ToolCalls(prompt.onUpdate, () => prompt.signal.aborted);
+    this.#tools = new ToolCalls(prompt.onUpdate, () => isStopped(prompt));
   }
 
   update(update: SessionUpdate): void {
@@ -90,8 +90,9 @@ export class Exchange {
       cachedTokens,
       outputTokens: tokens?.outputTokens ?? null,
       costUsd: null,
+      partial: (this.quirks.countsLastCallOnly && this.#tools.count > 0) || undefined,
     };
-    const counted = { usage, partialUsage: this.quirks.countsLastCallOnly && this.#tools.count > 0, remembered: true };
+    const counted = { usage, remembered: true };
     if (this.prompt.signal.aborted) return { state: "interrupted", ...counted };
     const failure =
       this.#errorText === undefined ? stopFailures[stopReason] : classify(this.#errorText || "It failed.");

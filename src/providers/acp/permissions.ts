@@ -2,17 +2,25 @@ import type { PermissionOption, RequestPermissionResponse, ToolCallUpdate } from
 import type { Request } from "../../contract/agents.ts";
 import { limits } from "../../contract/limits.ts";
 import { clip } from "../../system/clipped-text.ts";
-import type { Quirks } from "../catalog.ts";
+import type { Marks, Quirks } from "../catalog.ts";
 import type { Reply } from "../provider.ts";
 import { editsOf, field, inputOf, pathsOf, textField } from "./tool-calls.ts";
 
 const writingKinds = new Set(["edit", "delete", "move"]);
 
+function bears(call: ToolCallUpdate, marks: Marks | undefined): boolean {
+  const holds = ([path, mark]: [string, Marks[string]]) => {
+    const value = field(call, ...path.split("."));
+    return mark instanceof RegExp ? mark.test(String(value)) : value === mark;
+  };
+  return marks !== undefined && Object.entries(marks).every(holds);
+}
+
 export function toRequest(call: ToolCallUpdate, quirks: Quirks): Request {
   const title = clip(call.title ?? "Tool call", limits.entryTextBytes);
-  if (call.kind === "switch_mode") {
+  if (call.kind === "switch_mode" || bears(call, quirks.planCall)) {
     const shown = (call.content ?? []).map((item) => textField(item, "content", "text") ?? "").join("");
-    const detail = clip(textField(call.rawInput, "plan") ?? shown, limits.entryTextBytes);
+    const detail = clip(textField(call.rawInput, "plan") ?? (shown || title), limits.entryTextBytes);
     return { kind: "plan", title: "Go ahead with this plan?", detail };
   }
   if (writingKinds.has(call.kind ?? "")) {
@@ -35,11 +43,7 @@ export function isOwnTool(
   server: { name: string; tools: string[] },
   { mcpCall }: Quirks,
 ): boolean {
-  const holds = ([path, mark]: [string, string | true | RegExp]) => {
-    const value = field(call, ...path.split("."));
-    return mark instanceof RegExp ? mark.test(String(value)) : value === mark;
-  };
-  return mcpCall !== undefined && server.tools.some((tool) => Object.entries(mcpCall(server.name, tool)).every(holds));
+  return server.tools.some((tool) => bears(call, mcpCall?.(server.name, tool)));
 }
 
 /** Only ever "once": what the provider remembers for itself, Bridge would not see again. */

@@ -11,7 +11,7 @@ import type { Failure } from "../../contract/entries.ts";
 import { messageOf } from "../../contract/errors.ts";
 import type { Abilities } from "../../contract/providers.ts";
 import type { Launch } from "../locate.ts";
-import { type Outcome, type Prompt, ProviderFailure, type ProviderSession, steering } from "../provider.ts";
+import { isStopped, type Outcome, type Prompt, ProviderFailure, type ProviderSession } from "../provider.ts";
 import type { Family } from "../supervision.ts";
 import { Controls } from "./controls.ts";
 import { Exchange, type McpServer } from "./exchange.ts";
@@ -128,8 +128,7 @@ export class AcpSession implements ProviderSession {
       this.#exchange = undefined;
       exchange.close();
     }
-    const isStopped = prompt.signal.aborted && prompt.signal.reason !== steering;
-    if (isStopped && quirks.cancelLeavesCommands) await this.close().catch(() => {});
+    if (isStopped(prompt) && quirks.cancelLeavesCommands) await this.close().catch(() => {});
     const costUsd = this.#uncharged;
     this.#uncharged &&= 0;
     return {

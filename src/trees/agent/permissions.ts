@@ -7,6 +7,8 @@ export type PermissionFacts = {
   request: Request;
   permissions: Permissions;
   unattended: boolean;
+  /** Not every provider keeps its own hands off the files in plan mode. */
+  planning: boolean;
   /** Where each write would really land, relative to the worktree; null for outside it. */
   writes: (string | null)[];
   /** The repository's saved prefixes; none if the command would run outside the worktree. */
@@ -35,8 +37,8 @@ function isOrdinary(path: string | null): boolean {
 }
 
 /** Decides a request, or says that only the user can. */
-export function judge({ request, permissions, unattended, writes, prefixes }: PermissionFacts): Verdict {
-  if (request.kind === "permission") {
+export function judge({ request, permissions, unattended, planning, writes, prefixes }: PermissionFacts): Verdict {
+  if (request.kind === "permission" && !(planning && request.writes)) {
     if (permissions === "all") return { decision: "allowed", by: "permissions: all" };
     if (request.command !== undefined) {
       if (matchesRules(request.command, prefixes)) return { decision: "allowed", by: "a saved rule" };

@@ -5,7 +5,7 @@ import type { Store } from "../../store/store.ts";
 
 export type Spending = { tokens: number; usd: number };
 
-type Charge = Usage & { provider: string; model: string | null; partial?: boolean; at?: number };
+type Charge = Usage & { provider: string; model: string | null; at?: number };
 
 const groupKeys: Record<UsageGrouping, string> = {
   day: "date(at / 1000, 'unixepoch')",
