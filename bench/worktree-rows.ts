@@ -68,15 +68,12 @@ async function* inProcess({ box, files, status, plain, isLarge }) {
     await settle(box, path);
 
     conversations.create("bench");
-    const append = async () => {
-      const sighting = await workspace.sight(id, { env });
-      if (!sighting.stamp) throw new Error(sighting.reason);
-      conversations.append("bench", {
-        body: { kind: "assistant.message", text: "Done.", data: {} },
-        sighting,
-        turn: null,
+    const body = { kind: "assistant.message", text: "Done.", data: {} };
+    const append = () =>
+      workspace.withSighting(id, { env }, (sighting) => {
+        if (!sighting.stamp) throw new Error(sighting.reason);
+        conversations.append("bench", { body, sighting, turn: null });
       });
-    };
     const edit = (run) => appendFileSync(join(path, files[run % files.length]), "// edited\n");
     const row = (name, bridge, faster) => ({
       name,

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 
-const sliceMs = 8;
+const sliceMs = 4;
 
 /** Loops over `items`, letting the event loop run every few milliseconds, so that a long list stalls nobody. */
 export async function forEachPaced<T>(items: Iterable<T>, visit: (item: T) => unknown): Promise<void> {

@@ -12,12 +12,15 @@ export function withSighting<T>(core: Core, stamping: Stamping, write: (sighting
   return core.appending.run(session, async () => {
     const { worktree } = core.sessions.get(session);
     const startedAt = core.clock.now();
-    const sighting: Sighting = worktree
-      ? await core.workspace.sight(worktree, { env, full })
-      : { stamp: null, reason: "the session had no worktree" };
-    const endedAt = core.clock.now();
-    const result = core.store.transaction(() => write(sighting));
-    core.telemetry.record({ kind: "stamp", session, turn, startedAt, endedAt, ok: sighting.stamp !== null });
+    let seen = { endedAt: startedAt, ok: false };
+    const commit = (sighting: Sighting) => {
+      seen = { endedAt: core.clock.now(), ok: sighting.stamp !== null };
+      return write(sighting);
+    };
+    const result = worktree
+      ? await core.workspace.withSighting(worktree, { env, full }, commit)
+      : core.store.transaction(() => commit({ stamp: null, reason: "the session had no worktree" }));
+    core.telemetry.record({ kind: "stamp", session, turn, startedAt, ...seen });
     return result;
   });
 }

@@ -112,6 +112,11 @@ export class Workspace {
     return this.#context.stamper.sight(this.get(id), o);
   }
 
+  /** Like `sight`, and commits `write` in the transaction that records what is behind the stamp. */
+  withSighting<T>(id: WorktreeId, o: LookOptions, write: (sighting: Sighting) => T): Promise<T> {
+    return this.#context.stamper.withSighting(this.get(id), o, write);
+  }
+
   divergence(id: WorktreeId, stamp: Stamp, o: LookOptions): Promise<Divergence> {
     return this.#context.stamper.divergence(this.get(id), stamp, o);
   }

@@ -132,5 +132,7 @@ export async function finishRemoval(context: Context, worktree: WorktreeRecord):
   }
   await forgetRegistration(context, worktree);
   await removeFolder(limboOf(worktree));
+  // Otherwise the next commit, which blocks the daemon, would wait for the file system to write out every deletion.
+  if (existsSync(dirname(worktree.path))) await flush(dirname(worktree.path));
   context.inventory.update(worktree.id, { phase: "reclaimed" });
 }

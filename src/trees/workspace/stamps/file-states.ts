@@ -2,7 +2,6 @@ import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, utimesSync, wri
 import { rename, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { WorkspaceSettings } from "../../../contract/repo-settings.ts";
-import { newId } from "../../../store/ids.ts";
 import type { Clock } from "../../../system/clock.ts";
 import { forEachPaced } from "../../../system/pace.ts";
 import { statOf } from "../git/paths.ts";
@@ -31,6 +30,7 @@ function chooseEvictions(stored: Stored[], budget: Budget, now: number): Stored[
 /** The bytes of dirty files, by SHA-256. A file's modification time is when a stamp last held it. */
 export class FileStates {
   readonly #root: string;
+  #written = 0;
   #writtenSinceSweep = 0;
 
   constructor(
@@ -53,8 +53,8 @@ export class FileStates {
   async keep(content: string, bytes: Buffer): Promise<void> {
     const file = this.fileOf(content);
     if (statOf(file)?.size !== BigInt(bytes.length)) {
-      const pending = `${file}.${newId()}.pending`;
-      mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+      const pending = `${file}.${this.#written++}.pending`;
+      if (!existsSync(dirname(file))) mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
       if (bytes.length <= smallFileBytes) {
         writeFileSync(pending, bytes);
         renameSync(pending, file);

@@ -10,15 +10,19 @@ export class PathLists {
 
   constructor(private readonly store: Store) {}
 
-  async save(state: DirtyState): Promise<void> {
-    await forEachPaced(this.#batches(state), (nodes) => {
-      this.store.transaction(() => {
-        for (const node of nodes) {
-          const sql = "INSERT OR IGNORE INTO stamp_nodes (digest, body) VALUES (unhex(?), ?)";
-          this.store.run(sql, node.digest, node.body());
-        }
-      });
-      for (const node of nodes) this.#saved.add(node);
+  /** Stores all of a large list but for one transaction's worth, without holding up the event loop. */
+  async saveMost(state: DirtyState): Promise<void> {
+    const nodes = this.#unsaved(state);
+    const batches: DirtyState[][] = [];
+    while (nodes.length > nodesPerTransaction) batches.push(nodes.splice(0, nodesPerTransaction));
+    await forEachPaced(batches, (batch) => this.store.transaction(() => this.#insert(batch)));
+  }
+
+  /** Stores what is left of the list in one transaction with `alongside`. */
+  saveRest<T>(state: DirtyState, alongside: () => T): T {
+    return this.store.transaction(() => {
+      this.#insert(this.#unsaved(state));
+      return alongside();
     });
   }
 
@@ -27,9 +31,12 @@ export class PathLists {
     return DirtyState.load(digest, (node) => this.store.get<{ body: string }>(sql, node)?.body, known);
   }
 
-  *#batches(state: DirtyState): Generator<DirtyState[]> {
-    const nodes = this.#unsaved(state);
-    while (nodes.length > 0) yield nodes.splice(0, nodesPerTransaction);
+  #insert(nodes: DirtyState[]): void {
+    const sql = "INSERT OR IGNORE INTO stamp_nodes (digest, body) VALUES (unhex(?), ?)";
+    for (const node of nodes) this.store.run(sql, node.digest, node.body());
+    this.store.afterCommit(() => {
+      for (const node of nodes) this.#saved.add(node);
+    });
   }
 
   /** Children come first, so that a stored node is always complete. */

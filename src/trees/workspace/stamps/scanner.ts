@@ -55,6 +55,7 @@ export class Scanner {
   readonly #nested = new Map<GitPath, Scanner>();
   #watcher?: Watcher | null;
   #known?: Known;
+  #caller?: { env: Environment; git: Git };
 
   constructor(
     readonly root: string,
@@ -62,9 +63,9 @@ export class Scanner {
   ) {}
 
   /** Unless `full`, a watcher narrows the paths that are looked at. The answer is the same either way. */
-  async scan(env: Environment, full: boolean): Promise<Scan> {
-    const layout = requireLayout(this.root);
-    const git = Git.at(this.root, env).with({ config: thorough });
+  async scan(env: Environment, full: boolean, layout = requireLayout(this.root)): Promise<Scan> {
+    if (this.#caller?.env !== env) this.#caller = { env, git: Git.at(this.root, env).with({ config: thorough }) };
+    const { git } = this.#caller;
     const { events, fileStates, signal } = this.deps;
     signal.throwIfAborted();
     const isSameDay = this.#day === fileStates.day;

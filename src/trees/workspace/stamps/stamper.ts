@@ -5,9 +5,11 @@ import type { Divergence, Sighting, Stamp } from "../../../contract/stamps.ts";
 import type { Log } from "../../../system/log.ts";
 import { KeyedMutex } from "../../../system/mutex.ts";
 import { Git, thorough } from "../git/git.ts";
+import { layoutOf } from "../git/layout.ts";
 import { absenceOf, type WorktreeRecord } from "../inventory.ts";
 import type { FileEvents } from "../watching/events.ts";
 import { comparePaths, toPathChanges } from "./compare.ts";
+import { DirtyState } from "./dirty-state.ts";
 import type { FileStates } from "./file-states.ts";
 import type { PathLists } from "./path-lists.ts";
 import { type Scan, Scanner, stampOf } from "./scanner.ts";
@@ -28,6 +30,10 @@ type Active = {
   overdue: number;
 };
 
+function unseen(error: unknown): Sighting {
+  return { stamp: null, reason: messageOf(error) };
+}
+
 /** Takes stamps, one at a time for each worktree, and remembers what it learned while a worktree is in use. */
 export class Stamper {
   readonly #active = new Map<WorktreeId, Active>();
@@ -35,18 +41,14 @@ export class Stamper {
 
   constructor(private readonly deps: { fileStates: FileStates; events: FileEvents; pathLists: PathLists; log: Log }) {}
 
-  /** Scans and records, however long it takes. */
+  /** Scans, however long it takes. */
   async scan(worktree: WorktreeRecord, { env, full = false }: LookOptions): Promise<Scan> {
-    const absence = absenceOf(worktree);
-    if (absence) throw new Error(absence);
+    const layout = worktree.state === "present" ? layoutOf(worktree.path) : null;
+    if (!layout || layout.commonDir !== worktree.commonDir) throw new Error(`${absenceOf(worktree)}`);
     const active = this.#activate(worktree);
     active.pending++;
     try {
-      return await this.#mutex.run(worktree.id, async () => {
-        const scan = await active.scanner.scan(env, full);
-        await this.deps.pathLists.save(scan.dirty);
-        return scan;
-      });
+      return await this.#mutex.run(worktree.id, () => active.scanner.scan(env, full, layout));
     } finally {
       active.pending--;
       active.idle.refresh();
@@ -56,12 +58,20 @@ export class Stamper {
     }
   }
 
-  async sight(worktree: WorktreeRecord, options: LookOptions): Promise<Sighting> {
+  /** Commits `write` in one transaction with the last of the stamp's list of paths, which saves a trip to the disk. */
+  async withSighting<T>(worktree: WorktreeRecord, options: LookOptions, write: (sighting: Sighting) => T): Promise<T> {
+    let scan: Scan;
     try {
-      return { stamp: stampOf(await this.#scanInTime(worktree, options)) };
+      scan = await this.#scanInTime(worktree, options);
+      await this.deps.pathLists.saveMost(scan.dirty);
     } catch (error) {
-      return { stamp: null, reason: messageOf(error) };
+      return this.deps.pathLists.saveRest(DirtyState.clean, () => write(unseen(error)));
     }
+    return this.deps.pathLists.saveRest(scan.dirty, () => write({ stamp: stampOf(scan) }));
+  }
+
+  sight(worktree: WorktreeRecord, options: LookOptions): Promise<Sighting> {
+    return this.withSighting(worktree, options, (sighting) => sighting).catch(unseen);
   }
 
   async divergence(worktree: WorktreeRecord, stamp: Stamp, options: LookOptions): Promise<Divergence> {

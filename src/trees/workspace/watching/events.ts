@@ -1,4 +1,4 @@
-import { type FSWatcher, mkdirSync, renameSync, rmSync, statfsSync, watch, writeFileSync } from "node:fs";
+import { closeSync, type FSWatcher, mkdirSync, openSync, rmSync, statfsSync, watch, writeSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { systemCodeOf } from "../../../contract/errors.ts";
@@ -8,6 +8,8 @@ import { readIfPresent } from "../git/layout.ts";
 const localFileSystems = [0xef53, 0x58465342, 0x9123683e, 0x01021994, 0x794c7630, 0x2fc12fc1, 0xf2f52010, 0xca451a4e];
 const barrierTimeoutMs = 250;
 const closedAtOnce = 256;
+
+type Marker = { name: string; descriptor: number };
 
 /**
  * The thread's one inotify queue. Events arrive in the order they happened, so once the event for a marker of
@@ -19,9 +21,10 @@ export class FileEvents {
   /** Whether the system has refused a watch. */
   ranOut = false;
   readonly #folder: string;
-  readonly #barriers = new Map<string, () => void>();
+  readonly #barriers = new Map<string, (arrived: boolean) => void>();
+  readonly #idleMarkers: Marker[] = [];
   #markerWatch?: FSWatcher;
-  #marker = 0;
+  #markersMade = 0;
   #sinceMarker = 0;
   #burst = 0;
 
@@ -33,12 +36,12 @@ export class FileEvents {
     return process.platform === "linux" && localFileSystems.includes(statfsSync(root).type >>> 0);
   }
 
-  watch(folder: Buffer | string, onName: (name: string) => void): FSWatcher {
+  watch(folder: Buffer | string, onName: (name: string, kind: string) => void): FSWatcher {
     try {
-      return watch(folder, { persistent: false, encoding: "latin1" }, (_, name) => {
+      return watch(folder, { persistent: false, encoding: "latin1" }, (kind, name) => {
         // Node drops the kernel's notice of an overflow, so a burst that could have filled the queue counts as one.
         if (++this.#sinceMarker === this.#burst || name === null) this.#lose();
-        if (name !== null) onName(name);
+        if (name !== null) onName(name, kind);
       }).on("error", () => this.#lose());
     } catch (error) {
       if (["ENOSPC", "EMFILE"].includes(systemCodeOf(error) ?? "")) this.ranOut = true;
@@ -55,47 +58,53 @@ export class FileEvents {
   }
 
   /** Resolves once every change made before the call has been reported, or else `epoch` has gone up. */
-  barrier(): Promise<void> {
-    const name = String(this.#marker + 1);
-    try {
-      this.#markerWatch ??= this.#start();
-      renameSync(join(this.#folder, String(this.#marker)), join(this.#folder, name));
-    } catch (error) {
-      this.close();
-      throw error;
-    }
-    this.#marker++;
-    return new Promise((resolve) => {
-      const timer = setTimeout(() => this.#lose(), barrierTimeoutMs);
-      this.#barriers.set(name, () => {
-        clearTimeout(timer);
-        this.#barriers.delete(name);
-        resolve();
-      });
-    });
+  async barrier(): Promise<void> {
+    this.#markerWatch ??= this.#start();
+    const marker = this.#idleMarkers.pop() ?? this.#newMarker();
+    // Each marker has one write under way at most, so the event for it cannot be that of an earlier barrier.
+    writeSync(marker.descriptor, "x", 0);
+    const timer = setTimeout(() => this.#lose(), barrierTimeoutMs);
+    const arrived = await new Promise<boolean>((resolve) => this.#barriers.set(marker.name, resolve));
+    clearTimeout(timer);
+    this.#barriers.delete(marker.name);
+    if (arrived && this.#markerWatch) return void this.#idleMarkers.push(marker);
+    closeSync(marker.descriptor);
+    // The folder may have been deleted, so the next barrier makes it again.
+    this.close();
   }
 
   close(): void {
     this.#markerWatch?.close();
     this.#markerWatch = undefined;
+    for (const { descriptor } of this.#idleMarkers.splice(0)) closeSync(descriptor);
     this.#lose();
+  }
+
+  #newMarker(): Marker {
+    const name = String(this.#markersMade++);
+    try {
+      return { name, descriptor: openSync(join(this.#folder, name), "wx") };
+    } catch (error) {
+      this.close();
+      throw error;
+    }
   }
 
   #start(): FSWatcher {
     this.#burst = Math.ceil(Number(readIfPresent("/proc/sys/fs/inotify/max_queued_events") ?? 16_384) / 4);
     rmSync(this.#folder, { recursive: true, force: true });
     mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    writeFileSync(join(this.#folder, String(this.#marker)), "");
-    return this.watch(this.#folder, (name) => {
-      const pass = this.#barriers.get(name);
-      if (pass) this.#sinceMarker = 0;
-      pass?.();
+    return this.watch(this.#folder, (name, kind) => {
+      const pass = kind === "change" && this.#barriers.get(name);
+      if (!pass) return;
+      this.#sinceMarker = 0;
+      pass(true);
     });
   }
 
   #lose(): void {
     this.epoch++;
     this.#sinceMarker = 0;
-    for (const pass of this.#barriers.values()) pass();
+    for (const pass of this.#barriers.values()) pass(false);
   }
 }
