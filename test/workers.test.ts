@@ -233,3 +233,14 @@ test("a reached budget holds new turns and workers for the user, whatever the pe
   await box.json(["approve", (await box.nextApproval()).id]);
   await reach("done");
 });
+
+test("a worker's result holds the outcome of the check, which asks first because it runs the worker's code", async () => {
+  const { box, delegate, reach, results } = await task("shell");
+  box.configure(`[repos."${box.repo}"]\ncheck = "grep good a.txt"`);
+  await delegate("echo bad > a.txt", "a.txt");
+  const approval = await box.nextApproval();
+  expect(approval.command).toBe("grep good a.txt");
+  await box.json(["approve", approval.id]);
+  await reach("done");
+  expect((await eventually(async () => (await results())[0])).text).toContain("Check: failed.");
+});

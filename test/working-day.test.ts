@@ -164,7 +164,7 @@ test("a signed-out provider fails the turn as auth, and names the command that s
 
 test("compact appends a summary that later turns start from, and that a fork to before it does not see", async () => {
   const { box, model } = await sandboxWithProviders();
-  const first = await box.json(["run", `The word is pelican. ${model.script({ text: "Got it." })}`]);
+  const first = await box.json(["run", "--name", "bird", `The word is pelican. ${model.script({ text: "Got it." })}`]);
   model.cue("Write a summary of this conversation", { text: "In short: a seabird." });
   expect((await box.json(["compact", "last"])).text).toBe("In short: a seabird.");
   const next = model.script({ text: "Go on." });
@@ -174,4 +174,14 @@ test("compact appends a summary that later turns start from, and that a fork to 
   expect((await box.entries(first.session))[0].text).toContain("pelican");
   await box.json(["fork", "last", first.leaf]);
   expect((await box.json(["context", "last"])).text).not.toContain("seabird");
+});
+
+test("with `all`, OpenCode still writes nothing while planning, and Gemini's plan still goes to the user", async () => {
+  const { box, model } = await sandboxWithProviders();
+  const plan = (provider, ...flags) => box.json(["run", "--provider", provider, "--plan", "--permissions", "all", ...flags]);
+  const { worktree } = await plan("opencode", "--unattended", model.script(tools.opencode.write("early.txt", "x")));
+  expect(existsSync(join(worktree.path, "early.txt"))).toBe(false);
+  const writePlan = (request) => tools.gemini.write(`${/[^ `"]*\.gemini\/tmp\/[^ `"]*\/plans/.exec(request)[0]}/p.md`, "1. Do it");
+  await plan("gemini", "--detach", model.script(writePlan, { tool: "exit_plan_mode", input: { plan_filename: "p.md" } }));
+  expect(await box.nextApproval()).toMatchObject({ kind: "plan", detail: expect.stringContaining("p.md") });
 });
