@@ -178,10 +178,16 @@ test("compact appends a summary that later turns start from, and that a fork to 
 
 test("with `all`, OpenCode still writes nothing while planning, and Gemini's plan still goes to the user", async () => {
   const { box, model } = await sandboxWithProviders();
-  const plan = (provider, ...flags) => box.json(["run", "--provider", provider, "--plan", "--permissions", "all", ...flags]);
+  const plan = (provider, ...flags) =>
+    box.json(["run", "--provider", provider, "--plan", "--permissions", "all", ...flags]);
   const { worktree } = await plan("opencode", "--unattended", model.script(tools.opencode.write("early.txt", "x")));
   expect(existsSync(join(worktree.path, "early.txt"))).toBe(false);
-  const writePlan = (request) => tools.gemini.write(`${/[^ `"]*\.gemini\/tmp\/[^ `"]*\/plans/.exec(request)[0]}/p.md`, "1. Do it");
-  await plan("gemini", "--detach", model.script(writePlan, { tool: "exit_plan_mode", input: { plan_filename: "p.md" } }));
+  const writePlan = (request) =>
+    tools.gemini.write(`${/[^ `"]*\.gemini\/tmp\/[^ `"]*\/plans/.exec(request)[0]}/p.md`, "1. Do it");
+  await plan(
+    "gemini",
+    "--detach",
+    model.script(writePlan, { tool: "exit_plan_mode", input: { plan_filename: "p.md" } }),
+  );
   expect(await box.nextApproval()).toMatchObject({ kind: "plan", detail: expect.stringContaining("p.md") });
 });
