@@ -14,7 +14,8 @@ export function elapsed(since: string): string {
 }
 
 export function changeSize(changes: ChangeSize | null): string {
-  return changes?.files ? `${count(changes.files, "file")} +${changes.added} -${changes.deleted}` : "";
+  if (!changes?.files) return "";
+  return count(changes.files, "file") + (changes.added === null ? "" : ` +${changes.added} -${changes.deleted}`);
 }
 
 export function indented(text: string, prefix = "  "): string {

@@ -11,7 +11,8 @@ import { CheckResult } from "./workspace.ts";
 export const SessionState = z.enum(["idle", "running", "waiting", "ended"]);
 export type SessionState = z.infer<typeof SessionState>;
 
-export const ChangeSize = z.object({ files: z.number(), added: z.number(), deleted: z.number() });
+/** Lines are not counted when over 1,000 files are uncommitted. */
+export const ChangeSize = z.object({ files: z.number(), added: z.number().nullable(), deleted: z.number().nullable() });
 export type ChangeSize = z.infer<typeof ChangeSize>;
 
 export const SessionSummary = z.object({

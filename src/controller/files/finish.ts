@@ -9,7 +9,7 @@ import { refuseWhileInUse, resolvePlaced } from "./resolve.ts";
 export async function commit(core: Core, input: { session: string; message: string }, call: Call) {
   const { worktree, env } = await resolvePlaced(core, input.session, call);
   refuseWhileInUse(core, worktree);
-  const committed = await core.workspace.commit(worktree, { env, message: input.message });
+  const committed = await core.workspace.commit(worktree, { env, message: input.message, signal: call.signal });
   core.workspace.touch(worktree);
   await refreshChanges(core, worktree, env);
   return committed;
@@ -20,7 +20,7 @@ export async function sync(core: Core, input: { session: string; merge?: boolean
   const { session, worktree, ...readying } = await resolvePlaced(core, input.session, call);
   const reopening = await openCheckout(core, worktree, readying);
   refuseWhileInUse(core, worktree);
-  const synced = await core.workspace.sync(worktree, { ...input, env: readying.env });
+  const synced = await core.workspace.sync(worktree, { ...input, env: readying.env, signal: call.signal });
   await refreshChanges(core, worktree, readying.env);
   return { ...(await statusOf(core, session.id, call)), ...synced, notices: reopening.concat(synced.notices) };
 }
@@ -35,7 +35,7 @@ export async function land(core: Core, input: LandInput, call: Call) {
   }
   const { session, worktree, env } = await resolvePlaced(core, input.session, call);
   refuseWhileInUse(core, worktree);
-  const landing = await core.workspace.land(worktree, { ...input, env, title: session.title });
+  const landing = await core.workspace.land(worktree, { ...input, env, title: session.title, signal: call.signal });
   if (landing.landed) await refreshChanges(core, worktree, env);
   return landing;
 }

@@ -19,7 +19,7 @@ export async function diff(core: Core, input: DiffInput, call: Call) {
   const stamp = input.at ? stampedEntry(core, session, input.at).stamp : undefined;
   const against = input.against ? (await resolveWorktree(core, input.against, call)).worktree : undefined;
   const { patches, only } = input;
-  return { files: await core.workspace.diff(worktree, { env, stamp, against, patches, only, full: true }) };
+  return { files: await core.workspace.diff(worktree, { env, stamp, against, patches, only }) };
 }
 
 export async function restore(core: Core, { session: reference, entry, undo, dryRun }: RestoreInput, call: Call) {

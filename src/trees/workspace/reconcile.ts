@@ -11,7 +11,11 @@ import { clearScratch } from "./reclaiming/sweep.ts";
 export async function reconcile(context: Context, env: Environment): Promise<void> {
   for (const { id, path } of context.inventory.inPhase("creating", "reclaiming", "removing", "reopening", "present")) {
     await exclusively(context, id, async (found) => {
-      if (found.phase === "creating") return (found.kind === "spare" ? dropSpare : undoCreation)(context, found, env);
+      // Deleting a spare takes seconds, and nothing waits for it.
+      const drop = () => dropSpare(context, found);
+      if (found.phase === "creating" && found.kind === "spare")
+        return context.background.start("bridge: a spare was not deleted", drop);
+      if (found.phase === "creating") return undoCreation(context, found, env);
       const worktree = await settleRemoval(context, found, env);
       if (!absenceOf(worktree)) await takeBackUnfinished(context, worktree, env);
     }).catch((err) => context.log.warn({ err, path }, "bridge: a worktree could not be put right"));

@@ -34,12 +34,12 @@ import {
   variablesOf,
 } from "./commands.ts";
 import type { Context, WorkspaceDeps } from "./context.ts";
-import { type DiffOptions, diffFromBase, diffFromStamp, diffWorktrees } from "./files/diff.ts";
+import { changeSize, type DiffOptions, diffFromBase, diffFromStamp, diffWorktrees } from "./files/diff.ts";
 import { findFiles } from "./files/find.ts";
 import { type RestoreOptions, restore, split, undoRestore } from "./files/restore.ts";
 import { commit } from "./finishing/commit.ts";
 import { type LandOptions, land } from "./finishing/land.ts";
-import { abortSync, sync } from "./finishing/sync.ts";
+import { abortSync, type SyncOptions, sync } from "./finishing/sync.ts";
 import { locate, requireLocation } from "./git/repository.ts";
 import { Inventory, observe, type WorktreeRecord } from "./inventory.ts";
 import { discard, type ReclaimOptions, reclaim, type Tenants } from "./reclaiming/reclaim.ts";
@@ -122,10 +122,8 @@ export class Workspace {
   }
 
   /** How much the worktree has changed since its base, or null if that cannot be told. */
-  async changeSize(id: WorktreeId, env: Environment) {
-    const files = await this.diff(id, { env, patches: false, full: false }).catch(() => null);
-    const total = (count: "added" | "deleted") => files?.reduce((sum, file) => sum + (file[count] ?? 0), 0) ?? 0;
-    return files && { files: files.length, added: total("added"), deleted: total("deleted") };
+  changeSize(id: WorktreeId, env: Environment) {
+    return changeSize(this.#context, this.get(id), env).catch(() => null);
   }
 
   /** Against the base; or against the files at `stamp`, or those of the worktree `against`. */
@@ -172,11 +170,11 @@ export class Workspace {
     return findFiles(this.get(id), o);
   }
 
-  commit(id: WorktreeId, o: { message: string; env: Environment }): Promise<Committed> {
+  commit(id: WorktreeId, o: { message: string; env: Environment; signal?: AbortSignal }): Promise<Committed> {
     return commit(this.#context, id, o);
   }
 
-  sync(id: WorktreeId, o: { env: Environment; merge?: boolean; abort?: boolean }): Promise<Synced> {
+  sync(id: WorktreeId, o: SyncOptions & { abort?: boolean }): Promise<Synced> {
     return o.abort ? abortSync(this.#context, id, o.env) : sync(this.#context, id, o);
   }
 

@@ -146,8 +146,10 @@ export async function useFolder(context: Context, o: { dir: string; env: Environ
   const fields = repositoryFields(location?.repository);
   const baseCommit = location ? await Git.at(path, o.env).commitOf("HEAD") : null;
   const layout = location && layoutOf(path);
+  const known = context.inventory.at(path).find(({ repository }) => repository === fields.repository);
+  // In the user's own folder, the work to review begins where the newest session did.
   const worktree =
-    context.inventory.at(path).find((known) => known.repository === fields.repository) ??
+    (known?.kind === "here" ? context.inventory.update(known.id, { baseCommit }) : known) ??
     context.inventory.add({
       ...fields,
       path,

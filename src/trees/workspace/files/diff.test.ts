@@ -65,3 +65,10 @@ test("files are found by a fuzzy query, names first, without ignored or deleted 
   const found = await workspace.findFiles(tree.id, { env, query: "parser", limit: 10 });
   expect(found).toEqual(["parser/x.ts", "src/Parser.ts", "old-parser.ts", "p/a/r/s/e/r"]);
 });
+
+test("the size of a vast change is given in files alone", async () => {
+  const { env, workspace, task, sh } = workspaceFixture();
+  const tree = await task();
+  sh(tree.path, "seq 1001 | xargs touch");
+  expect(await workspace.changeSize(tree.id, env)).toEqual({ files: 1001, added: null, deleted: null });
+});

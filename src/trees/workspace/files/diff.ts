@@ -15,11 +15,12 @@ import { comparePaths, type Moment, type Version } from "../stamps/compare.ts";
 import { DirtyState } from "../stamps/dirty-state.ts";
 import { maxStoredBytes } from "../stamps/file-states.ts";
 import { withScratch } from "./disk.ts";
-import { fileEntries, isCopy, type Look, type Loose, lookAt, storeFiles, workOf } from "./look.ts";
+import { fileEntries, isCopy, type Look, type Loose, lookAt, storeFiles, toLook, workOf } from "./look.ts";
 
 /** `only` limits the answer to those paths. `patches: false` gives only the list and its counts. */
-export type DiffOptions = { env: Environment; patches?: boolean; only?: string[]; full?: boolean };
+export type DiffOptions = { env: Environment; patches?: boolean; only?: string[] };
 
+const maxCountedFiles = 1000;
 const maxPatchBytes = 2 * 1024 * 1024;
 const maxTotalPatchBytes = 32 * 1024 * 1024;
 
@@ -37,15 +38,40 @@ export async function reclaimedHead(git: Git, { branch, head, slug }: WorktreeRe
 }
 
 /** All that the worktree has changed since it left its base, committed or not. */
-export async function diffFromBase(context: Context, worktree: WorktreeRecord, o: DiffOptions): Promise<FileDiff[]> {
+export async function diffFromBase(
+  context: Context,
+  worktree: WorktreeRecord,
+  o: DiffOptions,
+  seen?: Look | null,
+): Promise<FileDiff[]> {
   if (worktree.state === "reclaimed") {
     const git = repositoryGit(worktree, o.env);
     const head = await reclaimedHead(git, worktree);
     return withoutCopies(await diffTrees(git, (await forkPoint(git, worktree, head)) ?? head, head, o), worktree);
   }
-  const look = await lookAt(context, worktree, o.env, o.full);
-  const base = { head: await forkPoint(look.git, worktree, look.head), dirty: DirtyState.clean };
-  return withoutCopies(await diffSince(context, look, base, o), worktree);
+  const look = seen ?? (await lookAt(context, worktree, o.env));
+  return withoutCopies(await diffSince(context, look, await baseOf(look), o), worktree);
+}
+
+/** Every turn ends with this, so it waits no longer than a stamp does, and counts no lines in a vast change. */
+export async function changeSize(context: Context, worktree: WorktreeRecord, env: Environment) {
+  const scan = worktree.state === "reclaimed" ? null : await context.stamper.scanInTime(worktree, { env });
+  const look = scan && toLook(worktree, env, scan);
+  if (look && look.dirty.size > maxCountedFiles) {
+    const changed = await comparePaths(look.git, await baseOf(look), look);
+    return {
+      files: changed.filter((c) => c.fileDiffers && !isCopy(worktree, c.path)).length,
+      added: null,
+      deleted: null,
+    };
+  }
+  const files = await diffFromBase(context, worktree, { env, patches: false }, look);
+  const total = (count: "added" | "deleted") => files.reduce((sum, file) => sum + (file[count] ?? 0), 0);
+  return { files: files.length, added: total("added"), deleted: total("deleted") };
+}
+
+async function baseOf({ git, worktree, head }: Look): Promise<Moment> {
+  return { head: await forkPoint(git, worktree, head), dirty: DirtyState.clean };
 }
 
 function withoutCopies(files: FileDiff[], ...worktrees: WorktreeRecord[]): FileDiff[] {

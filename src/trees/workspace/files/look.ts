@@ -16,11 +16,15 @@ import type { Scan } from "../stamps/scanner.ts";
 /** A checkout that has just been scanned. */
 export type Look = Scan & { worktree: WorktreeRecord; git: Git; startedAt: number };
 
-export async function lookAt(context: Context, worktree: WorktreeRecord, env: Environment, full = true): Promise<Look> {
+export function toLook(worktree: WorktreeRecord, env: Environment, scan: Scan, startedAt = Date.now()): Look {
+  return { ...scan, worktree, startedAt, git: Git.at(worktree.path, env).with({ config: thorough }) };
+}
+
+/** By a full scan, however long it takes. */
+export async function lookAt(context: Context, worktree: WorktreeRecord, env: Environment): Promise<Look> {
   requireCheckout(worktree);
   const startedAt = Date.now();
-  const scan = await context.stamper.scan(worktree, { env, full });
-  return { ...scan, worktree, startedAt, git: Git.at(worktree.path, env).with({ config: thorough }) };
+  return toLook(worktree, env, await context.stamper.scan(worktree, { env, full: true }), startedAt);
 }
 
 /** Whether Bridge copied this file in from the user's checkout. Such a file is never stored, committed or adopted. */

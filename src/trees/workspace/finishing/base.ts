@@ -66,6 +66,7 @@ export async function remoteOf(git: Git, baseRef: string): Promise<{ remote: str
 
 /** Whether merging `head` would add nothing to `tip`. */
 export async function addsNothing(git: Git, tip: string, head: string): Promise<boolean> {
+  if (!(await git.ask(["merge-base", tip, head]))) return false;
   const { tree, conflicts } = await mergeCommits(git, tip, head);
   return conflicts.size === 0 && tree === (await treeOf(git, tip));
 }

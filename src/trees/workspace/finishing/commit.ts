@@ -16,7 +16,11 @@ import { readContent } from "../stamps/contents.ts";
 const fromInput = ["--pathspec-from-file=-", "--pathspec-file-nul"];
 
 /** Commits every change with `git commit`, so that the user's hooks, identity and signing apply. */
-export function commit(context: Context, id: WorktreeId, o: { message: string; env: Environment }): Promise<Committed> {
+export function commit(
+  context: Context,
+  id: WorktreeId,
+  o: { message: string; env: Environment; signal?: AbortSignal },
+): Promise<Committed> {
   return exclusively(context, id, async (worktree) => {
     const look = await lookAt(context, worktree, o.env);
     const git = Git.at(worktree.path, o.env);
@@ -45,7 +49,7 @@ export function commit(context: Context, id: WorktreeId, o: { message: string; e
     );
     const excluded = copies.filter(({ path }) => !ignored.has(path)).map(({ path }) => `:(exclude,literal)${path}`);
     await git.run(["add", "--all", ...fromInput], { input: joinRecords([".", ...excluded]) });
-    await git.run(["commit", "--quiet", "--file=-"], { input: o.message });
+    await git.run(["commit", "--quiet", "--file=-"], { input: o.message, signal: o.signal });
 
     context.inventory.update(id, { conflictedSync: undefined }, "committed");
     if (worktree.conflictedSync) await dropChange(context, worktree.conflictedSync);

@@ -166,3 +166,20 @@ test("a pull request is opened once, and updated after a sync without overwritin
   sh(repo, "git fetch -q; git switch -q bridge/task; git commit -q --allow-empty -m review; git push -q");
   await expect(land()).rejects.toThrow("rejected");
 });
+
+test("a sync onto a rewritten base replays only the task's own commits", async () => {
+  const { repo, tree, sh, commit, sync, subjects } = await started();
+  commit(tree.path, { mine: "1" }, "mine");
+  sh(repo, "echo amended > b; git commit -qa --amend -m rewritten");
+  await sync();
+  expect([subjects("bridge/task"), read(tree.path, "b")]).toEqual([["mine", "rewritten"], "amended\n"]);
+});
+
+test("a hook that leaves something running does not hold a commit up", async () => {
+  const { root, repo, tree, sh, save, subjects } = await started();
+  write(repo, { ".git/hooks/post-commit": `#!/bin/sh\nwhile [ -e ${root} ]; do sleep 0.2; done &` });
+  sh(repo, "chmod +x .git/hooks/post-commit");
+  write(tree.path, { new: "" });
+  await save();
+  expect(subjects("bridge/task")[0]).toBe("work");
+});

@@ -21,6 +21,8 @@ export type LandOptions = {
   squash?: boolean;
   pr?: boolean;
   dryRun?: boolean;
+  /** Gives up on the remote. */
+  signal?: AbortSignal;
 };
 
 type Work = Pick<Landing, "branch" | "base" | "commits"> & { baseRef: string; head: string; tip: string };
@@ -145,9 +147,15 @@ async function openPullRequest(
   if (o.dryRun) return { ...landing, landed: false };
 
   const inCheckout = Git.at(worktree.state === "present" ? worktree.path : `${worktree.repositoryPath}`, o.env);
+  const { signal } = o;
   const gh = async (args: string[], input?: string) => {
     const env = { ...inCheckout.env, GH_PROMPT_DISABLED: "1" };
-    const { code, stdout, stderr } = await runProgram("gh", ["pr", ...args], { cwd: inCheckout.dir, env, input });
+    const { code, stdout, stderr } = await runProgram("gh", ["pr", ...args], {
+      cwd: inCheckout.dir,
+      env,
+      input,
+      signal,
+    });
     if (code !== 0) throw new BridgeError("failed", `gh pr ${args[0]} failed: ${stderr}`, "See `gh auth status`.");
     return stdout.toString().trim();
   };
@@ -158,10 +166,10 @@ async function openPullRequest(
 
   // A sync rewrites the branch, so what Bridge itself last pushed may be replaced, and nothing else.
   const ref = `refs/heads/${branch}`;
-  const theirs = (await inCheckout.lines(["ls-remote", "--", pushesTo, ref]))[0]?.split("\t")[0];
+  const theirs = (await inCheckout.lines(["ls-remote", "--", pushesTo, ref], { signal }))[0]?.split("\t")[0];
   const lease = theirs && worktree.pushed?.includes(theirs) ? [`--force-with-lease=${ref}:${theirs}`] : [];
   context.inventory.update(worktree.id, { pushed: [...(lease.length > 0 ? [`${theirs}`] : []), head] });
-  await inCheckout.run(["push", "--quiet", ...lease, "--", pushesTo, `${head}:${ref}`]);
+  await inCheckout.run(["push", "--quiet", ...lease, "--", pushesTo, `${head}:${ref}`], { signal });
   if (open) return { ...landing, landed: true, url: open.url };
 
   const [title = "", ...body] = (o.message ?? (await squashMessage(git, work, o.title))).split("\n");

@@ -19,6 +19,9 @@ import { commitAsBridge, commitAsUser, linesOf, mergeCommits, mergeSince, treeOf
 import { requireCheckout, type WorktreeRecord } from "../inventory.ts";
 import { addsNothing, remoteOf, requireBaseRef, requireOwnBranch, requireTip, shortName } from "./base.ts";
 
+/** `signal` gives up on a fetch. */
+export type SyncOptions = { env: Environment; merge?: boolean; signal?: AbortSignal };
+
 /** Where the branch goes. With conflicts it stays, and `head` is null. */
 type History = { head: string | null; outcome: Synced["outcome"]; conflicts: GitPath[] };
 
@@ -26,13 +29,13 @@ type History = { head: string | null; outcome: Synced["outcome"]; conflicts: Git
  * Brings the base's new commits into the task. The new history, index and files are all worked out as git objects
  * first, so uncommitted work needs no stash and a conflict can refuse with nothing changed.
  */
-export function sync(context: Context, id: WorktreeId, o: { env: Environment; merge?: boolean }): Promise<Synced> {
+export function sync(context: Context, id: WorktreeId, o: SyncOptions): Promise<Synced> {
   return exclusively(context, id, async (worktree) => {
     requireCheckout(worktree);
     const baseRef = requireBaseRef(worktree);
     const base = shortName(baseRef);
     const ref = `refs/heads/${requireOwnBranch(worktree)}`;
-    const notices = await fetchBase(context, worktree, o.env);
+    const notices = await fetchBase(context, worktree, o);
     const look = await lookAt(context, worktree, o.env);
     const git = look.git.with({ config: [flushed] });
     const [head, tip] = [await requireTip(git, ref), await requireTip(git, baseRef)];
@@ -54,7 +57,11 @@ export function sync(context: Context, id: WorktreeId, o: { env: Environment; me
       ? { branch: { name: ref, before: head, after: history.head } }
       : { mergeHead: { before: null, after: tip } };
     const isOpen = conflicts.length > 0;
-    const record = (change: string) => ({ copies: carried.copies, conflictedSync: isOpen ? change : undefined });
+    const record = (change: string) => ({
+      copies: carried.copies,
+      conflictedSync: isOpen ? change : undefined,
+      baseCommit: isOpen ? worktree.baseCommit : tip,
+    });
     const journal = await applyChange(context, look, { edits: carried.edits, ...refs }, { announce: "synced", record });
     if (!isOpen) await dropChange(context, journal.id);
     // Refreshed now, the new files are not read again by every later scan.
@@ -64,7 +71,7 @@ export function sync(context: Context, id: WorktreeId, o: { env: Environment; me
   });
 }
 
-async function fetchBase(context: Context, worktree: WorktreeRecord, env: Environment): Promise<string[]> {
+async function fetchBase(context: Context, worktree: WorktreeRecord, { env, signal }: SyncOptions): Promise<string[]> {
   const baseRef = requireBaseRef(worktree);
   const git = Git.at(worktree.path, env);
   const source = baseRef.startsWith("refs/remotes/") && (await remoteOf(git, baseRef));
@@ -77,7 +84,7 @@ async function fetchBase(context: Context, worktree: WorktreeRecord, env: Enviro
     source.remote,
     `+refs/heads/${source.name}:${baseRef}`,
   ];
-  const { code, stderr } = await context.locks.run(`fetch ${worktree.commonDir}`, () => git.attempt(args));
+  const { code, stderr } = await context.locks.run(`fetch ${worktree.commonDir}`, () => git.attempt(args, { signal }));
   return code === 0 ? [] : [`Could not fetch from ${source.remote}, so this used what was last fetched: ${stderr}`];
 }
 
@@ -89,9 +96,20 @@ async function newHistory(
   merges = false,
 ): Promise<History> {
   if (await git.isAncestor(head, tip)) return { head: tip, outcome: "fast-forwarded", conflicts: [] };
-  const { landed, baseRef, ownBranch } = worktree;
+  const { landed, baseRef, baseCommit, ownBranch } = worktree;
   const squashed = landed && (await git.isAncestor(landed.commit, tip)) ? [`^${landed.head}`] : [];
-  const commits = await git.lines(["rev-list", "--reverse", "--topo-order", "--parents", head, `^${tip}`, ...squashed]);
+  // What the task started from is not its work, even if the base has been rewritten since.
+  const start = baseCommit && (await git.commitOf(baseCommit)) ? [`^${baseCommit}`] : [];
+  const commits = await git.lines([
+    "rev-list",
+    "--reverse",
+    "--topo-order",
+    "--parents",
+    head,
+    `^${tip}`,
+    ...start,
+    ...squashed,
+  ]);
   // A rebase would throw away the resolutions that earlier merges hold.
   if (!merges && commits.every((line) => line.split(" ").length === 2)) {
     return (await addsNothing(git, tip, head))

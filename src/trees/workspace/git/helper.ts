@@ -1,5 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Git } from "./git.ts";
+import { noteOwn } from "./program.ts";
 
 type Question = { resolve: (fields: string[]) => void; reject: (error: Error) => void };
 
@@ -12,6 +13,7 @@ export class GitHelper {
 
   constructor(git: Git, args: string[], answer: { separator: string; fields: number }) {
     this.#child = spawn("git", [...git.flags, ...args], { cwd: git.dir, env: { ...git.env, GIT_FLUSH: "1" } });
+    noteOwn(this.#child);
     let partial = "";
     let fields: string[] = [];
     this.#child.stdout.setEncoding("latin1").on("data", (text: string) => {

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import type { Environment } from "../../../contract/caller.ts";
 import { BridgeError } from "../../../contract/errors.ts";
@@ -16,11 +16,28 @@ export type ProgramOptions = {
 
 const keptStderrChars = 16_000;
 
+const lingerMs = 1000;
+const rememberedMs = 30_000;
+
+/** Bridge's own recent programs. One that reads a checkout is not somebody working in it. */
+export const ownPids = new Set<number | undefined>();
+
+export function noteOwn(child: ChildProcess): void {
+  ownPids.add(child.pid);
+  child.on("exit", () => setTimeout(() => ownPids.delete(child.pid), rememberedMs).unref());
+}
+
 /** Runs a program to its end. Only a failure to start it throws. */
 export function runProgram(program: string, args: string[], options: ProgramOptions): Promise<Outcome> {
   const { cwd, env, input, onStdout, signal } = options;
   return new Promise((resolve, reject) => {
     const child = spawn(program, args, { cwd, env, signal });
+    noteOwn(child);
+    // Something that a hook left running may hold the pipes open. All that the program wrote is read by then.
+    let linger: NodeJS.Timeout | undefined;
+    const stopReading = () => [child.stdout, child.stderr].map((stream) => stream.destroy());
+    child.on("exit", () => (linger = setTimeout(() => setImmediate(stopReading), lingerMs)));
+    child.on("close", () => clearTimeout(linger));
     const chunks: Buffer[] = [];
     let stderr = "";
     child.stdout.on("data", onStdout ?? ((chunk: Buffer) => chunks.push(chunk)));

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import type { Environment } from "../../../contract/caller.ts";
 import { forEachPaced } from "../../../system/pace.ts";
-import { runProgram } from "../git/program.ts";
+import { ownPids, runProgram } from "../git/program.ts";
 
 /** A process, and every path that it has as its folder, its program or an open file. */
 export type Occupant = { pid: number; name: string; paths: string[] };
@@ -48,7 +48,9 @@ export async function fromLsof(env: Environment): Promise<Occupant[]> {
 
 export async function occupantsOf(folder: string, env: Environment): Promise<Occupant[]> {
   const all = await (existsSync("/proc/self/fd") ? fromProc() : fromLsof(env));
-  return all.filter(({ pid, paths }) => pid !== process.pid && paths.some((path) => isInside(path, folder)));
+  return all.filter(
+    ({ pid, paths }) => pid !== process.pid && !ownPids.has(pid) && paths.some((path) => isInside(path, folder)),
+  );
 }
 
 /** Deleting a folder would also empty whatever is mounted inside it. */

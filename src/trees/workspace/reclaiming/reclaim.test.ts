@@ -65,7 +65,7 @@ test.each([
   const { repo, task, sh, git, reclaim, reopen } = workspaceFixture(files);
   const tree = await task();
   sh(tree.path, script);
-  const state = () => [git(tree.path, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD"), contentsOf(tree.path)];
+  const state = () => [git(tree.path, "status", "--porcelain=v2", "--branch"), contentsOf(tree.path)];
   const before = state();
   expect((await reclaim(tree)).reasons).toEqual([]);
   git(repo, "gc", "-q", "--prune=now");
@@ -275,4 +275,14 @@ test("for any state, reclaiming either refuses or, after reopening, gives back t
   });
   await fc.assert(property, { seed: 4, numRuns: Number(process.env.PROPERTY_RUNS ?? 30) });
   expect(reclaimed).toBeGreaterThan(8);
+});
+
+test("Bridge's own reading of a checkout does not count as someone working in it", async () => {
+  const { env, workspace, task, stamp, tenants } = workspaceFixture();
+  const tree = await task();
+  for (const content of ["1", "2", "a\n"]) {
+    write(tree.path, { "a.txt": content });
+    await stamp(tree, false);
+  }
+  expect(await workspace.list({ env, tenants, inspect: true })).toMatchObject([{ reasons: [] }]);
 });

@@ -15,7 +15,6 @@ import type { WorktreeRecord } from "../inventory.ts";
 import { gatherFacts, inspect, unanswered, whyNotRemovable } from "./inspect.ts";
 import { occupantsOf } from "./occupants.ts";
 import { markTime, removeCheckout } from "./remove.ts";
-import { mend } from "./reopen.ts";
 import { asideParts } from "./set-aside.ts";
 import { reasonsNotToRemove, reasonsOfOccupants } from "./verdict.ts";
 
@@ -33,8 +32,7 @@ export type ReclaimOptions = RunOptions & { tenants: Tenants; dryRun?: boolean; 
 
 const kept = (reasons: string[]): Reclamation => ({ reclaimed: false, reasons, setAside: [], notices: [] });
 
-async function whoNeedsIt(context: Context, { id, path }: WorktreeRecord, o: ReclaimOptions): Promise<string[]> {
-  await context.stamper.endHelpers(id);
+async function whoNeedsIt({ id, path }: WorktreeRecord, o: ReclaimOptions): Promise<string[]> {
   const strangers = await Promise.all([occupantsOf(path, o.env), o.tenants.processes(id)]).then(
     ([occupants, theirs]) => reasonsOfOccupants(occupants.filter(({ pid }) => !theirs.includes(pid))),
     (error) => [unanswered(error)],
@@ -55,7 +53,7 @@ export function reclaim(context: Context, id: WorktreeId, o: ReclaimOptions): Pr
     if (obstacle) return kept([obstacle]);
     let marker = await markTime(scratch);
     let { reasons, facts } = await inspect(context, worktree, o.env);
-    reasons.push(...(await whoNeedsIt(context, worktree, o)));
+    reasons.push(...(await whoNeedsIt(worktree, o)));
     if (facts && o.unasked && (await teardownNeedsAPerson(context, worktree, o))) {
       reasons.push("its teardown would run files that an agent changed; reclaim it yourself");
     }
@@ -119,15 +117,14 @@ async function tearDown(context: Context, worktree: WorktreeRecord, o: RunOption
 /** Removes a checkout whatever it holds, after saving all of it: to a ref, or else under `set-aside/`. */
 export function discard(context: Context, id: WorktreeId, o: ReclaimOptions): Promise<Discarded> {
   const refusal = (reasons: string[]): Discarded => ({ ...kept(reasons), paths: [], recover: [] });
-  const attempt = async (found: WorktreeRecord, scratch: string): Promise<Discarded> => {
-    if (found.state === "reclaimed") return { ...refusal([]), reclaimed: true };
-    const worktree = found.kind === "here" ? found : await mend(context, found, o.env);
+  const attempt = async (worktree: WorktreeRecord, scratch: string): Promise<Discarded> => {
+    if (worktree.state === "reclaimed") return { ...refusal([]), reclaimed: true };
     const obstacle = whyNotRemovable(worktree);
     if (obstacle) return refusal([obstacle]);
     const first = await lookAt(context, worktree, o.env);
     const reasons = [
       ...reasonsNotToRemove(await gatherFacts(context, first, scratch)),
-      ...(await whoNeedsIt(context, worktree, o)),
+      ...(await whoNeedsIt(worktree, o)),
     ];
     if (reasons.length > 0) return refusal(reasons);
     const pathsOf = (look: Look) => workOf(look).map(({ path }) => displayPath(path));

@@ -17,12 +17,15 @@ import { copyLocalFiles } from "../checkouts/includes.ts";
 import { type Context, exclusively } from "../context.ts";
 import { withScratch } from "../files/disk.ts";
 import { Git } from "../git/git.ts";
+import { IndexListing } from "../git/index-listing.ts";
 import { requireLayout } from "../git/layout.ts";
-import { statOf } from "../git/paths.ts";
+import { type GitPath, statOf } from "../git/paths.ts";
 import { listCheckouts } from "../git/repository.ts";
+import { setIndex } from "../git/trees.ts";
 import { absenceOf, type WorktreeRecord } from "../inventory.ts";
+import { indexLines } from "../stamps/scanner.ts";
 import { dropIfSpent, finishRemoval, takeBackRemoval } from "./remove.ts";
-import { asideParts, putBack } from "./set-aside.ts";
+import { asideFoldersOf, asideParts, putBack } from "./set-aside.ts";
 
 export type Reopening = { reopened: boolean; notices: string[] };
 
@@ -42,7 +45,11 @@ export function reopen(context: Context, id: WorktreeId, o: Progress): Promise<R
     const notice = hadFolder
       ? `Connected the files in ${worktree.path} to git again.`
       : `${worktree.path} had been deleted. It is back, without the changes that were not staged or committed.`;
-    return { reopened: true, notices: [notice] };
+    // After a snapshot is restored, the record may be from before the checkout was reclaimed.
+    const leftovers = asideFoldersOf(context.home, worktree.slug).map(
+      (folder) => `Earlier files of it are in ${folder}.`,
+    );
+    return { reopened: true, notices: [notice, ...leftovers] };
   });
 }
 
@@ -126,8 +133,18 @@ async function checkOutAgain(context: Context, reclaimed: WorktreeRecord, o: Pro
 async function bringFilesBack(context: Context, worktree: WorktreeRecord, env: Environment): Promise<string[]> {
   const parts = asideParts(context.home, `${worktree.setAside}`);
   // On another commit, a file that is already there may be newer than the one that was set aside.
-  const isSameCommit = (await Git.at(worktree.path, env).commitOf("HEAD")) === worktree.head;
-  const stayed = await putBack(parts.files, worktree.path, (path) => isSameCommit && !path.endsWith("/.git"));
+  const git = Git.at(worktree.path, env);
+  const isSameCommit = (await git.commitOf("HEAD")) === worktree.head;
+  const replaced: GitPath[] = [];
+  const replaces = (path: GitPath) => isSameCommit && !path.endsWith("/.git") && replaced.push(path) > 0;
+  const stayed = await putBack(parts.files, worktree.path, replaces);
+  if (replaced.length > 0) {
+    // Git calls a file of another size modified without reading it, unless its entry has no size.
+    const index = await IndexListing.read(git);
+    const lines = new Map(replaced.map((path) => [path, indexLines(index.entriesOf(path))]));
+    await setIndex(git, lines, `${worktree.head}`.length);
+    await git.attempt(["update-index", "-q", "--refresh"]);
+  }
   const copies = { ...worktree.copies, ...(await copyLocalFiles(context, worktree, env)) };
   await dropIfSpent(parts);
   context.inventory.update(worktree.id, { copies, setAside: undefined });
@@ -137,7 +154,7 @@ async function bringFilesBack(context: Context, worktree: WorktreeRecord, env: E
 }
 
 /** Makes git and the folder know each other again, after one of them was lost. No existing file is touched. */
-export async function mend(context: Context, worktree: WorktreeRecord, env: Environment): Promise<WorktreeRecord> {
+async function mend(context: Context, worktree: WorktreeRecord, env: Environment): Promise<WorktreeRecord> {
   const { id, path } = worktree;
   const dotGit = join(path, ".git");
   if (worktree.kind === "spare" || !absenceOf(worktree) || statOf(dotGit)?.isDirectory()) return worktree;

@@ -1,4 +1,4 @@
-import { existsSync, renameSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { systemCodeOf } from "../../../contract/errors.ts";
 import { forEachPaced } from "../../../system/pace.ts";
@@ -60,4 +60,10 @@ export async function putBack(folder: string, root: string, replaces: (path: Git
 export function asideParts(home: string, name: string) {
   const all = join(home, "set-aside", name);
   return { all, files: join(all, "files"), settings: join(all, "git-settings"), gitDir: join(all, "git-directory") };
+}
+
+export function asideFoldersOf(home: string, slug: string): string[] {
+  const root = join(home, "set-aside");
+  const names = existsSync(root) ? readdirSync(root) : [];
+  return names.filter((name) => name.replace(/-[0-9a-f]{16}$/, "") === slug).map((name) => join(root, name));
 }

@@ -22,12 +22,15 @@ export type Scan = { head: string | null; dirty: DirtyState; index: IndexListing
 export type ScannerDeps = {
   fileStates: FileStates;
   events: FileEvents;
+  /** Files too big to store, by signature. It outlives the scanner, so an idle spell costs no second reading. */
+  largeFiles: Map<string, FileState>;
   /** Files whose bytes must never be stored. */
   isSecret: (path: GitPath) => boolean;
   signal: AbortSignal;
 };
 
 const maxAttempts = 4;
+const maxLargeFiles = 10_000;
 
 export function stampOf({ head, dirty }: Scan): Stamp {
   return { head, dirty: dirty.digest };
@@ -80,10 +83,6 @@ export class Scanner {
     const narrowed =
       !full && isSameDay && known && touched && (await this.#scanTouched(git, known, touched).catch(() => null));
     return narrowed || this.#scanAll(git, layout, full);
-  }
-
-  async endHelpers(): Promise<void> {
-    await Promise.all([this.#watcher, ...this.#nested.values()].map((part) => part?.endHelpers()));
   }
 
   async close(): Promise<void> {
@@ -225,12 +224,17 @@ export class Scanner {
     const signature = signatureOf(stats);
     const known = this.#hashed.get(path);
     if (known?.signature === signature) return known.file;
+    const { largeFiles } = this.deps;
+    const large = largeFiles.get(signature);
+    if (large) return large;
     const settled = hasSettled(stats);
     const found = await readContent(location, this.deps.signal);
     if (!found) return null;
     const file = { mode: found.mode, content: found.content };
     if (found.bytes && !this.deps.isSecret(path)) await this.deps.fileStates.keep(found.content, found.bytes);
     if (settled) this.#hashed.set(path, { signature, file });
+    if (largeFiles.size >= maxLargeFiles) largeFiles.clear();
+    if (settled && !found.bytes) largeFiles.set(signature, file);
     return file;
   }
 

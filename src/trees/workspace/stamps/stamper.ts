@@ -9,7 +9,7 @@ import { layoutOf } from "../git/layout.ts";
 import { absenceOf, type WorktreeRecord } from "../inventory.ts";
 import type { FileEvents } from "../watching/events.ts";
 import { comparePaths, toPathChanges } from "./compare.ts";
-import { DirtyState } from "./dirty-state.ts";
+import { DirtyState, type FileState } from "./dirty-state.ts";
 import type { FileStates } from "./file-states.ts";
 import type { PathLists } from "./path-lists.ts";
 import { type Scan, Scanner, stampOf } from "./scanner.ts";
@@ -37,6 +37,7 @@ function unseen(error: unknown): Sighting {
 /** Takes stamps, one at a time for each worktree, and remembers what it learned while a worktree is in use. */
 export class Stamper {
   readonly #active = new Map<WorktreeId, Active>();
+  readonly #largeFiles = new Map<string, FileState>();
   readonly #mutex = new KeyedMutex<WorktreeId>();
 
   constructor(private readonly deps: { fileStates: FileStates; events: FileEvents; pathLists: PathLists; log: Log }) {}
@@ -62,7 +63,7 @@ export class Stamper {
   async withSighting<T>(worktree: WorktreeRecord, options: LookOptions, write: (sighting: Sighting) => T): Promise<T> {
     let scan: Scan;
     try {
-      scan = await this.#scanInTime(worktree, options);
+      scan = await this.scanInTime(worktree, options);
       await this.deps.pathLists.saveMost(scan.dirty);
     } catch (error) {
       return this.deps.pathLists.saveRest(DirtyState.clean, () => write(unseen(error)));
@@ -77,7 +78,7 @@ export class Stamper {
   async divergence(worktree: WorktreeRecord, stamp: Stamp, options: LookOptions): Promise<Divergence> {
     let now: Scan;
     try {
-      now = await this.#scanInTime(worktree, options);
+      now = await this.scanInTime(worktree, options);
     } catch (error) {
       return { state: "unknown", reason: messageOf(error) };
     }
@@ -103,11 +104,6 @@ export class Stamper {
     await active?.scanner.close();
   }
 
-  /** Ends the git processes that Bridge keeps running inside a worktree. */
-  endHelpers(id: WorktreeId): Promise<void> {
-    return this.#mutex.run(id, () => this.#active.get(id)?.scanner.endHelpers());
-  }
-
   async close(): Promise<void> {
     const ids = [...this.#active.keys()];
     await Promise.all(ids.map((id) => this.release(id)));
@@ -116,7 +112,7 @@ export class Stamper {
   }
 
   /** A scan that misses the deadline runs on, so its hashing is done once, and nobody waits for it again. */
-  #scanInTime(worktree: WorktreeRecord, options: LookOptions): Promise<Scan> {
+  scanInTime(worktree: WorktreeRecord, options: LookOptions): Promise<Scan> {
     if (this.#active.get(worktree.id)?.overdue) return Promise.reject(new Error(stillReading));
     return new Promise((resolve, reject) => {
       let late: Active | undefined;
@@ -139,7 +135,7 @@ export class Stamper {
     if (known) return Object.assign(known, { copies });
     const abort = new AbortController();
     const isSecret = (file: string) => Object.hasOwn(active.copies, file);
-    const scanner = new Scanner(path, { ...this.deps, isSecret, signal: abort.signal });
+    const scanner = new Scanner(path, { ...this.deps, largeFiles: this.#largeFiles, isSecret, signal: abort.signal });
     const idle = setTimeout(() => active.pending === 0 && this.release(id), idleMs).unref();
     const active: Active = { scanner, copies, abort, idle, pending: 0, overdue: 0 };
     this.#active.set(id, active);

@@ -123,6 +123,7 @@ test("a scan that takes too long gives unknown, makes nobody wait twice, and is 
   const unknown = { stamp: null, reason: expect.stringContaining("5 s") };
   expect(await workspace.sight(tree.id, { env })).toEqual(unknown);
   expect(await Promise.race([workspace.sight(tree.id, { env }), new Promise(setImmediate)])).toEqual(unknown);
+  expect(await workspace.changeSize(tree.id, env)).toBeNull();
   write(root, { go: "" });
   await expect.poll(async () => (await workspace.sight(tree.id, { env })).stamp, { timeout: 5000 }).not.toBeNull();
 });

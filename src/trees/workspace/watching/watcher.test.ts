@@ -14,7 +14,12 @@ vi.mock("node:fs", async (original) => {
 
 /** The stamp that a scanner with no memory and no watcher finds. */
 async function scanned({ path }, env) {
-  const deps = { fileStates: { keep() {} }, isSecret: () => true, signal: new AbortController().signal };
+  const deps = {
+    fileStates: { keep() {} },
+    largeFiles: new Map(),
+    isSecret: () => true,
+    signal: new AbortController().signal,
+  };
   return stampOf(await new Scanner(path, deps).scan(env, true));
 }
 

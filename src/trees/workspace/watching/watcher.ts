@@ -62,7 +62,7 @@ export class Watcher {
   }
 
   /** They start again when they are next needed, and read the rules afresh. */
-  async endHelpers(): Promise<void> {
+  async #endHelpers(): Promise<void> {
     const helpers = Object.values(this.#helpers);
     this.#helpers = {};
     await Promise.all(helpers.map((helper) => helper.end()));
@@ -72,7 +72,7 @@ export class Watcher {
     this.#isClosed = true;
     const watches = [...this.#watches.values()];
     this.#watches.clear();
-    await Promise.all([this.events.unwatch(watches), this.endHelpers()]);
+    await Promise.all([this.events.unwatch(watches), this.#endHelpers()]);
   }
 
   #start(...parameters: ConstructorParameters<typeof GitHelper>): GitHelper {
@@ -111,7 +111,7 @@ export class Watcher {
     }
     if (stale.size === 0 && !hasMoved && !attributesChanged) return touched;
 
-    await this.endHelpers();
+    await this.#endHelpers();
     const index = await readIndex();
     for (const folder of this.#ignoredFolders) if (index.hasFilesUnder(folder)) stale.add(folder);
     if (stale.size > 0) await this.#cover(git, index, stale);
