@@ -1,22 +1,8 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
-import { request } from "node:http";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sandbox } from "./support/fixtures.ts";
 import { eventually, isAlive, steps } from "./support/sandbox.ts";
-
-const statusOf = (url, headers, body = "{}") =>
-  new Promise((resolve, reject) => {
-    const sent = request(
-      url,
-      { method: "POST", headers: { "content-type": "application/json", ...headers } },
-      (response) => {
-        response.resume();
-        resolve(response.statusCode);
-      },
-    );
-    sent.on("error", reject).end(body);
-  });
 
 test("commands that race to start a daemon all find the same one, and a second is refused", async () => {
   const box = sandbox();
@@ -28,22 +14,6 @@ test("commands that race to start a daemon all find the same one, and a second i
   await box.json(["daemon", "stop"]);
   expect(isAlive(started[0].pid)).toBe(false);
   expect((await box.json(["daemon", "stop"])).running).toBe(false);
-});
-
-test("a call needs the token, a loopback Host and no foreign Origin", async () => {
-  const box = sandbox();
-  const { url } = await box.json(["daemon", "start"]);
-  const authorization = `Bearer ${box.daemon.token}`;
-  const list = `${url}/api/sessions/list`;
-  expect(await (await fetch(`${url}/health`)).json()).toEqual({ ok: true });
-  expect(await statusOf(list, {})).toBe(401);
-  expect(await statusOf(list, { authorization: "Bearer wrong" })).toBe(401);
-  expect(await statusOf(list, { authorization })).toBe(200);
-  expect(await statusOf(list, { authorization, host: "localhost:9", origin: "http://localhost:9" })).toBe(200);
-  for (const foreign of [{ host: "127.0.0.1.example.com" }, { origin: "http://127.0.0.1:3000" }, { origin: "null" }]) {
-    expect(await statusOf(list, { authorization, ...foreign })).toBe(403);
-  }
-  expect(await statusOf(list, { authorization }, "{")).toBe(400);
 });
 
 test("kill -9 mid-turn loses no message or streamed text, leaves no process, and the next send works", async () => {

@@ -29,10 +29,12 @@ const actions = {
   write: ([path, content]) => writeFileSync(path, content),
   env: (name) => say(process.env[name] ?? "unset"),
   print: (text) => process.stdout.write(`${text}\n`),
+  endlessLine: (megabytes) => process.stdout.write("x".repeat(megabytes * 2 ** 20)),
   stderr: (text) => process.stderr.write(`${text}\n`),
   exit: (code) => process.exit(code),
   deaf: () => new Promise(() => {}),
   mcpCredential: () => say(JSON.stringify({ url: mcp.url, authorization: mcp.headers[0].value })),
+  saveCredential: (path) => writeFileSync(path, mcp.headers[0].value.replace("Bearer ", "")),
   /** Leaves a process in a session of its own, as providers do with commands. */
   orphan: () => say(String(spawn("sleep", ["600"], { detached: true, stdio: "ignore" }).pid)),
   /** Each chunk is the time at which it was sent. */
