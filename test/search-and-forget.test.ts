@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sandbox } from "./support/fixtures.ts";
-import { steps, writeFiles } from "./support/sandbox.ts";
+import { eventually, steps, writeFiles } from "./support/sandbox.ts";
 import { claudeLines as c, jsonl } from "./support/transcripts.ts";
 
 const transcript = { ".claude/projects/app/t.jsonl": jsonl([c.user("u1", null, "an old zebra")]) };
@@ -79,4 +79,24 @@ test("importing a folder does not bring a forgotten session back, but naming its
   await box.json(["forget", sessions[0], "--yes"]);
   expect(await box.json(["import"])).toMatchObject({ sessions: [], skipped: 1 });
   expect(await box.json(["import", join(box.root, Object.keys(transcript)[0])])).toMatchObject({ sessions });
+});
+
+test("a session's workers are forgotten with it, once their work is settled", async () => {
+  const box = sandbox();
+  const { session } = await box.shell("true", "--permissions", "all");
+  const { worker } = await box.json([
+    "delegate",
+    session,
+    "echo zebra > a.txt",
+    "--provider",
+    "shell",
+    "--scope",
+    "a.txt",
+  ]);
+  await eventually(async () => (await box.entries(session)).some(({ kind }) => kind === "worker.result"));
+  expect((await box.json(["forget", session, "--yes"], { code: 3 })).error.hint).toContain(`adopt ${worker}`);
+  await box.json(["cancel", worker]);
+  expect((await box.json(["forget", session, "--yes"])).workers).toEqual([worker]);
+  expect((await box.json(["ls", "--all"])).sessions).toEqual([]);
+  expect((await box.json(["search", "zebra"])).hits).toEqual([]);
 });

@@ -130,3 +130,19 @@ test("the daemon takes a snapshot soon after it starts, and one that fails harms
     expect.objectContaining({ name: "exports", ok: false }),
   );
 });
+
+test("a worker that was queued or running in the snapshot is not run again after a restore", async () => {
+  const box = sandbox();
+  const { session } = await box.json(["run", "--provider", "scripted", "--permissions", "all", steps({ say: "hi" })]);
+  const delegate = (prompt) => box.json(["delegate", session, prompt, "--provider", "shell", "--scope", "a.txt"]);
+  await delegate("sleep 60");
+  expect((await delegate(`touch ${join(box.root, "ran")}`)).decision).toBe("queue");
+  await box.api("snapshots/create");
+  await box.json(["snapshot", "restore", "--yes"]);
+  await box.json(["daemon", "start"]);
+  const results = async () => (await box.entries(session)).filter(({ kind }) => kind === "worker.result");
+  await eventually(async () => (await results()).length === 2);
+  await box.json(["daemon", "stop"]);
+  expect(fs.existsSync(join(box.root, "ran"))).toBe(false);
+  expect((await box.json(["log", session])).entries.at(-1).kind).toBe("worker.result");
+});

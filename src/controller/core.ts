@@ -3,6 +3,7 @@ import type { SessionId } from "../contract/ids.ts";
 import type { Settings } from "../contract/settings.ts";
 import { ProviderPool } from "../providers/pool.ts";
 import { Snapshots } from "../snapshots/snapshots.ts";
+import { BulkWriter } from "../store/bulk-writer.ts";
 import type { Store } from "../store/store.ts";
 import type { Clock } from "../system/clock.ts";
 import type { Log } from "../system/log.ts";
@@ -32,6 +33,7 @@ export type Core = Foundations & {
   providers: ProviderPool;
   telemetry: Telemetry;
   snapshots: Snapshots;
+  bulk: BulkWriter;
   search: SearchIndex;
   erasure: Erasure;
   /** The turns that are running in this process. */
@@ -44,7 +46,8 @@ export type Core = Foundations & {
 
 export function createCore(foundations: Foundations): Core {
   const { store } = foundations;
-  const search = new SearchIndex(store);
+  const bulk = new BulkWriter(store);
+  const search = new SearchIndex(store, bulk);
   return {
     ...foundations,
     workspace: new Workspace(foundations),
@@ -55,8 +58,9 @@ export function createCore(foundations: Foundations): Core {
     providers: new ProviderPool(foundations),
     telemetry: new Telemetry(foundations),
     snapshots: new Snapshots(foundations),
+    bulk,
     search,
-    erasure: new Erasure(store, search),
+    erasure: new Erasure(store, bulk, search),
     active: new Map(),
     appending: new KeyedMutex(),
     closing: new AbortController(),

@@ -148,7 +148,7 @@ export class TreeBuilder {
         if (strand.state !== "ended") yield this.#append(strand, this.#endId(strand), body, step.at);
         continue;
       }
-      const id = step.exported?.id ?? derivedId<EntryId>(this.session, step.id, digest, String(index));
+      const id = step.exported?.id ?? this.#entryId(step.id, digest, String(index));
       yield this.#append(strand, id, body, step.at);
       if (step.exported) strand.state = "ended";
       else if (body.kind === "assistant.message") strand.state = step.isFinal ? "answered" : "spoke";
@@ -194,7 +194,12 @@ export class TreeBuilder {
   }
 
   #endId(strand: Strand): EntryId {
-    return derivedId(this.session, "end", strand.tip ?? "");
+    return this.#entryId("end", strand.tip ?? "");
+  }
+
+  /** A session's ids start alike, so that storing them touches a few pages of the index of ids and not all of it. */
+  #entryId(...source: string[]): EntryId {
+    return `${this.session.slice(0, 2)}${derivedId(this.session, ...source).slice(2)}` as EntryId;
   }
 
   *#endTurn(strand: Strand): Generator<BuiltEntry> {

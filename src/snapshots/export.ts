@@ -8,9 +8,12 @@ import type { Manifest } from "./manifest.ts";
 import { pendingName, stemAt } from "./names.ts";
 
 function copyConsistently(database: string, target: string): void {
-  const db = new Database(database, { readonly: true });
+  const db = new Database(database, { fileMustExist: true });
   try {
     db.prepare("VACUUM INTO ?").run(target);
+    // The WAL grew while this connection read. Left alone, the next append would be the one to catch up.
+    db.pragma("synchronous = FULL");
+    db.pragma("wal_checkpoint(PASSIVE)");
   } finally {
     db.close();
   }

@@ -7,6 +7,7 @@ import type { Log } from "../system/log.ts";
 import { KeyedMutex } from "../system/mutex.ts";
 import { Thread } from "../system/thread.ts";
 import type { Progress } from "../system/thread-jobs.ts";
+import { flushingPending } from "./flush.ts";
 import type { snapshotJobs } from "./jobs.ts";
 import { snapshotDirectory } from "./names.ts";
 import { exportIntervalMs } from "./retention.ts";
@@ -52,11 +53,8 @@ export class Snapshots {
   create(progress?: Progress): Promise<Snapshot> {
     return this.betweenExports(async () => {
       try {
-        const snapshot = await this.#thread.call(
-          "exportSnapshot",
-          { database: this.#database, ...this.#here() },
-          progress,
-        );
+        const exporting = this.#thread.call("exportSnapshot", { database: this.#database, ...this.#here() }, progress);
+        const snapshot = await flushingPending(this.#directory, exporting);
         this.failure = null;
         return snapshot;
       } catch (error) {

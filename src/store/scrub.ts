@@ -1,9 +1,11 @@
 import { fsync, openSync, readSync, writeSync } from "node:fs";
-import { setImmediate as nextTick } from "node:timers/promises";
+import { setImmediate as nextTick, setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import type { Store } from "./store.ts";
 
 const sliceBytes = 2 * 1024 * 1024;
+const retryMs = 20;
+const maxRetries = 50;
 /** By the type byte that starts a b-tree page. Other pages start with a page number, whose first byte is lower. */
 const headerBytes: Record<number, number> = { 2: 12, 5: 12, 10: 8, 13: 8 };
 const maxPages = 2 * 2 ** 24;
@@ -39,10 +41,12 @@ export async function scrub(store: Store): Promise<boolean> {
   const handle = handles.get(store) ?? openSync(store.db.name, "r+");
   handles.set(store, handle);
   const pageBytes = pragma("page_size");
+  if (pragma("page_count") >= maxPages) return false;
   const slice = Buffer.allocUnsafe(sliceBytes);
   const zeros = Buffer.alloc(pageBytes);
   for (let start = 0; start < pragma("page_count") * pageBytes; start += sliceBytes) {
-    if (pragma("page_count") >= maxPages || !emptyWal(store)) return false;
+    // Waiting here rather than in a function of its own lets no write in before the transaction.
+    for (let retries = 0; !emptyWal(store); await sleep(retryMs)) if (++retries > maxRetries) return false;
     // With the WAL empty and the write lock held, the file alone is the database and nothing can change it.
     store.transaction(() => {
       const filled = readSync(handle, slice, 0, sliceBytes, start);
@@ -57,5 +61,5 @@ export async function scrub(store: Store): Promise<boolean> {
     await nextTick();
   }
   await promisify(fsync)(handle);
-  return emptyWal(store);
+  return true;
 }

@@ -7,14 +7,19 @@ import type { Core } from "../core.ts";
  * would act on it. It runs before recovery, and is safe to repeat.
  */
 export function settleRestoredHistory(core: Core): void {
-  const { store, conversations, workspace } = core;
+  const { store, agents, conversations, workspace } = core;
   const marker = restoredMarker(core.home);
   if (!existsSync(marker)) return;
   store.transaction(() => {
     store.outbox.restart();
     // The ids stay on record, so that import still knows those transcripts as Bridge's own.
     store.run("UPDATE provider_sessions SET last_seen = NULL");
-    store.run("DELETE FROM owed_results");
+    const { workers } = agents;
+    for (const result of workers.owedOrchestrators().flatMap((id) => workers.owed(id))) workers.markDelivered(result);
+    // Recovery fails the workers that were under way. That must not wake their orchestrators.
+    for (const { orchestrator } of workers.unsettled()) {
+      if (agents.get(orchestrator).life === "active") agents.update(orchestrator, { life: "stopped" });
+    }
     for (const turn of conversations.turns.open()) conversations.turns.hold(turn.session);
     workspace.dropIntents();
     for (const path of workspace.unknownCheckouts()) {

@@ -15,18 +15,15 @@ type Stays = Forgetting["stays"];
 
 /** The session and every worker below it. A worker cannot outlive the orchestrator that it answers to. */
 function familyOf(core: Core, session: Session): Session[] {
-  const workers = core.store.all<{ id: SessionId }>(
-    "SELECT session AS id FROM workers WHERE orchestrator = ?",
-    session.id,
-  );
-  return [session, ...workers.flatMap(({ id }) => familyOf(core, core.sessions.get(id)))];
+  const workers = core.agents.workers.of(session.id);
+  return [session, ...workers.flatMap((worker) => familyOf(core, core.sessions.get(worker.session)))];
 }
 
 function refuseWhileWorking(core: Core, family: Session[]): void {
+  const unsettled = new Set(core.agents.workers.unsettled().map((worker) => worker.session));
   for (const session of family) {
     refuseDuringTurn(core, session);
-    const unsettled = "SELECT 1 FROM workers WHERE session = ? AND (state IN ('queued', 'running') OR lease = 1)";
-    if (!core.store.get(unsettled, session.id)) continue;
+    if (!unsettled.has(session.id)) continue;
     const hint = `Run \`bridge adopt ${session.id}\` or \`bridge cancel ${session.id}\` first.`;
     throw new BridgeError("busy", `The work of worker ${session.slug} is not settled.`, hint);
   }

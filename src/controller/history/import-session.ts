@@ -37,22 +37,21 @@ export class ImportedSession {
     this.#hasConversation = !this.#isNew;
   }
 
+  /** Call inside a transaction. */
   add({ entries, files }: Batch): void {
     const { core } = this;
     const { session, provider } = this.about;
     if (entries.length + files.length === 0) return;
-    core.store.transaction(() => {
-      if (!this.#hasConversation) {
-        core.conversations.create(session);
-        core.erasure.doom(session);
-        core.agents.create(session, { provider, permissions: core.settings().default_permissions });
-        this.#hasConversation = true;
-      }
-      for (const { content } of files) {
-        core.conversations.attachments.save(session, { name: "", mimeType: "", content: Buffer.from(content) });
-      }
-      for (const entry of entries) this.#addEntry(entry);
-    });
+    if (!this.#hasConversation) {
+      core.conversations.create(session);
+      core.erasure.doom(session);
+      core.agents.create(session, { provider, permissions: core.settings().default_permissions });
+      this.#hasConversation = true;
+    }
+    for (const { content } of files) {
+      core.conversations.attachments.save(session, { name: "", mimeType: "", content: Buffer.from(content) });
+    }
+    for (const entry of entries) this.#addEntry(entry);
   }
 
   /** Call inside a transaction, with all that the whole file said of the session. */

@@ -100,8 +100,7 @@ class Import {
       const batch = await next;
       this.#stopIfAsked();
       if (!batch.end) next = read();
-      session.add(batch);
-      await setImmediate();
+      await core.bulk.step(() => session.add(batch));
       await core.search.catchUp();
       this.#showProgress(file, batch.readBytes);
       const { end } = batch;

@@ -1,6 +1,6 @@
 export const historyTables = `
--- Keyed by entries.key. It holds no copy of the text, and no positions beyond what phrases need.
-CREATE VIRTUAL TABLE search_index USING fts5(words, content = '', contentless_delete = 1, tokenize = 'ascii');
+-- One row for each FTS5 table search_index_N. They are made as the entries come.
+CREATE TABLE search_parts (number INTEGER PRIMARY KEY, has_removals INTEGER NOT NULL DEFAULT 0) STRICT;
 
 -- Entries are indexed after they commit, in the order of their keys.
 CREATE TABLE search_progress (indexed_through INTEGER NOT NULL) STRICT;

@@ -1,10 +1,10 @@
-import { setImmediate as nextTick } from "node:timers/promises";
 import type { SessionId } from "../../contract/ids.ts";
+import type { BulkWriter } from "../../store/bulk-writer.ts";
 import { scrub } from "../../store/scrub.ts";
 import type { Store } from "../../store/store.ts";
 import type { SearchIndex } from "./search-index.ts";
 
-const maxBatchEntries = 200;
+const maxBatchEntries = 100;
 const maxBatchBytes = 1024 * 1024;
 
 /**
@@ -14,6 +14,7 @@ const maxBatchBytes = 1024 * 1024;
 export class Erasure {
   constructor(
     private readonly store: Store,
+    private readonly bulk: BulkWriter,
     private readonly index: SearchIndex,
   ) {}
 
@@ -38,7 +39,7 @@ export class Erasure {
     const sessions = this.doomed();
     if (sessions.length === 0) return true;
     for (const session of sessions) {
-      while (this.store.transaction(() => this.#eraseBatch(session))) await nextTick();
+      while (await this.bulk.step(() => this.#eraseBatch(session)));
     }
     await this.index.compact();
     if (!(await scrub(this.store))) return false;

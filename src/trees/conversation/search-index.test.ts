@@ -5,6 +5,7 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
+import { BulkWriter } from "../../store/bulk-writer.ts";
 import { migrate } from "../../store/migrations.ts";
 import { Store } from "../../store/store.ts";
 import { systemClock } from "../../system/clock.ts";
@@ -25,7 +26,8 @@ function start() {
     rmSync(home, { recursive: true });
   });
   const conversations = new Conversations(store);
-  const index = new SearchIndex(store);
+  const bulk = new BulkWriter(store);
+  const index = new SearchIndex(store, bulk);
   const known = new Set();
   const add = (session, text, body = { kind: "user.message", data: {} }) => {
     if (!known.has(session)) conversations.create(session);
@@ -41,7 +43,7 @@ function start() {
     return texts;
   };
   const bytes = () => execFileSync("cat", [file, `${file}-wal`], { maxBuffer: 1e9 });
-  return { store, file, conversations, index, erasure: new Erasure(store, index), add, search, bytes };
+  return { store, file, conversations, index, erasure: new Erasure(store, bulk, index), add, search, bytes };
 }
 
 test.each([
@@ -95,7 +97,13 @@ test("every match is found once, newest first, however many there are", async ()
   const { add, search, store } = start();
   const texts = Array.from({ length: 5000 }, (_, i) => `common ${i}`);
   store.transaction(() => {
-    for (const [i, text] of texts.entries()) add(i < 10 ? "early" : "late", text);
+    for (const [i, text] of texts.entries()) {
+      add(i < 10 ? "early" : "late", text);
+      // A leap in the keys, past a whole part of the index and up to the edge of another.
+      if (i === 2500)
+        store.run(`INSERT INTO entries (key, id, session, seq, kind, created_at, payload_version, payload)
+        VALUES (98300, 'leap', 'late', 0, 'plan', 0, 1, '{}')`);
+    }
   });
   expect(await search("common")).toEqual(texts.toReversed());
   expect(await search("common", { session: "early" })).toHaveLength(10);

@@ -13,7 +13,8 @@ const wordPattern = new RegExp(
 const accents = /[\u0300-\u036f]|\ufe0f/g;
 const undecomposed: Record<string, string> = { ß: "ss", ς: "σ", ø: "o", ł: "l", đ: "d", ı: "i", æ: "ae", œ: "oe" };
 const hump = /(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g;
-const camelCaseWord = /(?<![A-Za-z\d])[A-Za-z\d]*?(?:[a-z\d][A-Z]|[A-Z]{2}[a-z])[A-Za-z\d]*/g;
+/** Starts from the first capital, which is quick to find, and captures the word up to it. */
+const wordWithCapital = /[A-Z](?<=([A-Za-z\d]+))([A-Za-z\d]*)/g;
 /** Longer runs of letters are encoded data, not identifiers. */
 const maxIdentifierLength = 80;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour code would glue itself to the word after it
@@ -43,7 +44,11 @@ export function splitHumps(text: string): string {
 
 /** What the index is given: the text's words, then the parts of its camelCase identifiers. */
 export function indexedForm(text: string): string {
-  const identifiers = new Set(text.match(camelCaseWord)?.filter((word) => word.length <= maxIdentifierLength));
+  const identifiers = new Set<string>();
+  for (const [, start, rest] of text.matchAll(wordWithCapital)) {
+    const word = `${start}${rest}`;
+    if (word.length <= maxIdentifierLength && word.search(hump) !== -1) identifiers.add(word);
+  }
   // Most text is nearly all ASCII, so only the stretches around other characters take the slow way.
   const words = nonAscii.test(text)
     ? text.replace(

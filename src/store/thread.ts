@@ -1,0 +1,4 @@
+import { serveJobs } from "../system/thread-jobs.ts";
+import { checkpointJobs } from "./checkpoint.ts";
+
+serveJobs(checkpointJobs);
