@@ -15,10 +15,6 @@ export const FileDiff = z.object({
 });
 export type FileDiff = z.infer<typeof FileDiff>;
 
-export function patchText(files: FileDiff[]): string {
-  return files.map((file) => file.patch ?? `# ${JSON.stringify(file.path)} ${file.change}: ${file.omitted}\n`).join("");
-}
-
 /** What a restore does, or would do, to the files. */
 export const RestorePlan = z.object({
   paths: z.array(z.object({ path: z.string(), action: z.enum(["create", "overwrite", "delete", "index"]) })),

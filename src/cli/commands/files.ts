@@ -1,6 +1,7 @@
 import type { Command } from "commander";
+import { patchText } from "../../contract/patch.ts";
 import { count } from "../../contract/text.ts";
-import { type FileDiff, patchText, type RestorePlan } from "../../contract/workspace.ts";
+import type { FileDiff, RestorePlan } from "../../contract/workspace.ts";
 import { examples } from "../arguments.ts";
 import type { Cli } from "../cli.ts";
 import { bold, cyan, dim, green, type Output, type Part, red } from "../output.ts";

@@ -1,23 +1,23 @@
 import { mkdirSync, realpathSync } from "node:fs";
 import type { Environment } from "../../contract/caller.ts";
 import type { RepositoryId, WorktreeId } from "../../contract/ids.ts";
+import { patchText } from "../../contract/patch.ts";
 import type { RepoSettings } from "../../contract/repo-settings.ts";
 import type { Divergence, Sighting, Stamp, Worktree } from "../../contract/stamps.ts";
-import {
-  type CheckResult,
-  type CommandName,
-  type CommandRun,
-  type Committed,
-  type Discarded,
-  type FileDiff,
-  type Landing,
-  type ListedWorktree,
-  patchText,
-  type Reclamation,
-  type RepoCommand,
-  type RestorePlan,
-  type Sweep,
-  type Synced,
+import type {
+  CheckResult,
+  CommandName,
+  CommandRun,
+  Committed,
+  Discarded,
+  FileDiff,
+  Landing,
+  ListedWorktree,
+  Reclamation,
+  RepoCommand,
+  RestorePlan,
+  Sweep,
+  Synced,
 } from "../../contract/workspace.ts";
 import { KeyedMutex } from "../../system/mutex.ts";
 import { Background } from "./background.ts";

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { contentsOf, workspaceFixture, write } from "../../../../test/support/workspace.ts";
-import { patchText } from "../../../contract/workspace.ts";
+import { patchText } from "../../../contract/patch.ts";
 
 const summary = (files) => files.map(({ path, change, added, deleted }) => `${path} ${change} +${added} -${deleted}`);
 
