@@ -29,3 +29,11 @@ export async function mapLimited<T, R>(items: T[], limit: number, map: (item: T)
   if (failures.length > 0) throw failures[0];
   return results;
 }
+
+let lastTick: Promise<void> = Promise.resolve();
+
+/** Resolves in a pass of the event loop that no other caller shares. For steps that each block it for milliseconds. */
+export function ownTick(): Promise<void> {
+  lastTick = lastTick.then(() => setImmediate());
+  return lastTick;
+}

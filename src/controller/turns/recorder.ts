@@ -7,9 +7,7 @@ import type { Core } from "../core.ts";
 import { append } from "../history/append.ts";
 import type { ActiveTurn } from "./active-turn.ts";
 
-const draftEveryMs = 750;
-
-type Stream = { kind: Draft["kind"]; message?: string; text: ClippedText; timer?: NodeJS.Timeout };
+type Stream = { kind: Draft["kind"]; message?: string; text: ClippedText };
 
 /** Turns a provider's updates into entries, in the order they came. */
 export class Recorder {
@@ -37,7 +35,6 @@ export class Recorder {
   async flush(partial = false): Promise<void> {
     const stream = this.#stream;
     if (!stream) return;
-    clearTimeout(stream.timer);
     const body = { kind: stream.kind, text: `${stream.text}`, data: partial ? { partial } : {} };
     await append(this.core, this.active, body, () => {
       this.core.conversations.drafts.take(this.active.session);
@@ -101,13 +98,7 @@ export class Recorder {
     const offset = stream.text.head.length;
     const shown = stream.text.add(text);
     if (shown) this.core.store.outbox.broadcast({ type: "text", session, kind, offset, text: shown });
-    stream.timer ??= setTimeout(() => {
-      stream.timer = undefined;
-      try {
-        this.core.conversations.drafts.save(session, { kind, text: `${stream.text}` });
-      } catch (fault) {
-        this.active.fail(fault);
-      }
-    }, draftEveryMs);
+    const read = () => ({ kind, text: `${stream.text}` });
+    this.core.conversations.drafts.changed(session, { read, onFault: (fault) => this.active.fail(fault) });
   }
 }

@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import type { Environment } from "../../../contract/caller.ts";
 import { BridgeError } from "../../../contract/errors.ts";
+import { ownTick } from "../../../system/pace.ts";
 
 export type Outcome = { code: number; stdout: Buffer; stderr: string };
 
@@ -28,8 +29,10 @@ export function noteOwn(child: ChildProcess): void {
 }
 
 /** Runs a program to its end. Only a failure to start it throws. */
-export function runProgram(program: string, args: string[], options: ProgramOptions): Promise<Outcome> {
+export async function runProgram(program: string, args: string[], options: ProgramOptions): Promise<Outcome> {
   const { cwd, env, input, onStdout, signal } = options;
+  // Starting a process blocks, and ten agents that finish at once start a hundred.
+  await ownTick();
   return new Promise((resolve, reject) => {
     const child = spawn(program, args, { cwd, env, signal });
     noteOwn(child);
