@@ -1,5 +1,6 @@
 import { chmodSync, readFileSync } from "node:fs";
 import { build } from "esbuild";
+import { buildWeb } from "./build-web.mjs";
 import { defineThreads } from "./threads.mjs";
 
 const { version, dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -40,3 +41,4 @@ if (Object.keys(metafile.outputs["dist/bridge.cjs"].inputs).some((path) => path.
   throw new Error("The CLI has come to depend on zod. Import only types from the files that hold schemas.");
 }
 chmodSync("dist/bridge.cjs", 0o755);
+await buildWeb("dist/web.json");

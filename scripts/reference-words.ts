@@ -46,5 +46,6 @@ export const limitMeanings: Record<string, string> = {
   providerLineBytes: "One line from a provider; a longer one fails that turn",
   queuedMessages: "Messages waiting in one session",
   connections: "Open connections to the daemon",
+  terminals: "Terminals in the web UI",
   pageEntries: "Entries in one page of `log`",
 };

@@ -13,6 +13,7 @@ import { providerCommands } from "./commands/providers.ts";
 import { sessionCommands } from "./commands/sessions.ts";
 import { snapshotCommands } from "./commands/snapshots.ts";
 import { turnCommands } from "./commands/turns.ts";
+import { webCommands } from "./commands/web.ts";
 import { workerCommands } from "./commands/workers.ts";
 import { worktreeCommands } from "./commands/worktrees.ts";
 import type { Host } from "./daemon-link.ts";
@@ -20,7 +21,7 @@ import { red } from "./output.ts";
 
 /** The headings of `bridge --help`, each with the functions that add its commands. */
 const groups: Record<string, ((program: Command, cli: Cli) => void)[]> = {
-  "Run agents": [turnCommands, sessionCommands],
+  "Run agents": [webCommands, turnCommands, sessionCommands],
   "Answer them": [approvalCommands],
   "Review and finish": [fileCommands, finishCommands],
   Worktrees: [worktreeCommands],
@@ -69,7 +70,7 @@ export async function runCli(args: string[], host: Host): Promise<void> {
   process.stdout.on("error", (error) => process.exit(systemCodeOf(error) === "EPIPE" ? 0 : 1));
   const program = buildProgram(cli);
   try {
-    await program.parseAsync(args, { from: "user" });
+    await program.parseAsync(args.every((arg) => arg === "--json") ? ["web", ...args] : args, { from: "user" });
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return;
     const { code, message, hint } =

@@ -7,6 +7,7 @@ import { providersApi } from "./providers.ts";
 import { conversationApi, sessionsApi } from "./sessions.ts";
 import { snapshotsApi } from "./snapshots.ts";
 import { queueApi, turnsApi } from "./turns.ts";
+import { webApi } from "./web.ts";
 import { workersApi } from "./workers.ts";
 
 /** Every procedure that needs the history. `a.b` is served as `POST /api/a/b`. */
@@ -28,6 +29,6 @@ export const coreApi = {
   worktrees: worktreesApi,
 };
 
-export const api = { ...coreApi, daemon: daemonApi };
+export const api = { ...coreApi, ...webApi, daemon: daemonApi };
 
 export type Api = ContractRouterClient<typeof api>;

@@ -1,8 +1,8 @@
 import { oc } from "@orpc/contract";
 import { z } from "zod";
-import { Reference } from "./ids.ts";
+import { Reference, SessionId } from "./ids.ts";
 import { Status } from "./sessions.ts";
-import { Worktree } from "./stamps.ts";
+import { Stamp, Worktree } from "./stamps.ts";
 import {
   CheckResult,
   Committed,
@@ -88,6 +88,14 @@ export const filesApi = {
     .route({ summary: "Show a repository's commands, and trust those that are accepted" })
     .input(TrustInput)
     .output(z.object({ file: z.string().nullable(), commands: z.array(RepoCommand) })),
+  glance: oc
+    .route({ summary: "The files' stamp now, by the watcher. Cheap enough to poll" })
+    .input(BySession)
+    .output(z.object({ stamp: Stamp.nullable() })),
+  checks: oc
+    .route({ summary: "The last check of each listed session that has one" })
+    .input(z.object({ sessions: z.array(SessionId).max(1000) }))
+    .output(z.object({ checks: z.record(z.string(), CheckResult.pick({ passed: true, stale: true })) })),
   find: oc
     .route({ summary: "The files of a session's worktree that best match a fuzzy query" })
     .input(BySession.extend({ query: z.string().max(300), limit: z.int().positive().max(1000).default(20) }))

@@ -10,6 +10,7 @@ export const limits = {
   providerLineBytes: 64 * MiB,
   queuedMessages: 100,
   connections: 1000,
+  terminals: 100,
   pageEntries: 10_000,
 } as const;
 

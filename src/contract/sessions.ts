@@ -96,6 +96,8 @@ export const LogInput = BySession.extend({
   before: Reference.optional(),
   /** Read the branch that ends at this entry instead of the active one. */
   leaf: Reference.optional(),
+  /** Centre the page on this entry: on the active branch if that holds it, else on the newest that does. */
+  around: Reference.optional(),
 });
 export type LogInput = z.infer<typeof LogInput>;
 
@@ -129,7 +131,17 @@ export const conversationApi = {
   log: oc
     .route({ summary: "A page of entries, oldest first" })
     .input(LogInput)
-    .output(z.object({ session: SessionId, entries: z.array(Entry), more: z.boolean(), cursor: z.number() })),
+    .output(
+      z.object({
+        session: SessionId,
+        entries: z.array(Entry),
+        more: z.boolean(),
+        /** The last entry of the branch that was read, and that of the active one. */
+        leaf: EntryId.nullable(),
+        head: EntryId.nullable(),
+        cursor: z.number(),
+      }),
+    ),
   fork: oc
     .route({ summary: "Make an entry the active leaf (null: before the first). No file changes" })
     .input(BySession.extend({ entry: Reference.nullable() }))

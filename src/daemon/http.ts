@@ -10,6 +10,7 @@ import { inMiB, limits } from "../contract/limits.ts";
 import type { Log } from "../system/log.ts";
 import { bearerOf, checkOrigin, checkToken } from "./guard.ts";
 import { toWireError } from "./router.ts";
+import { WebFiles } from "./web/files.ts";
 
 export type Site = {
   router: AnyRouter;
@@ -59,6 +60,7 @@ export function createHttpServer({ router, token, log, mcp }: Site): Server & { 
     customErrorResponseBodyEncoder: errorBody,
     eventIteratorKeepAliveInterval: 30_000,
   });
+  const page = new WebFiles();
   const open = new Set<AbortController>();
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -76,7 +78,7 @@ export function createHttpServer({ router, token, log, mcp }: Site): Server & { 
       });
       const context = { ...callerOf(request), closed: closed.signal };
       if ((await handler.handle(request, response, { prefix: "/api", context })).matched) return;
-    }
+    } else if (page.serve(request, path, response)) return;
     throw new BridgeError("not_found", "Bridge has nothing at that address.", "Procedures are `POST /api/AREA/NAME`.");
   }
 

@@ -1,6 +1,7 @@
 import type { coreApi } from "../contract/api.ts";
 import { progressTo } from "../controller/core.ts";
 import { check, commit, land, sync, trust } from "../controller/files/finish.ts";
+import { glance, lastChecks } from "../controller/files/glance.ts";
 import { diff, findFiles, restore } from "../controller/files/review.ts";
 import { split } from "../controller/files/split.ts";
 import {
@@ -44,7 +45,7 @@ export const routes: Handlers<typeof coreApi> = {
   conversation: { log, fork, rewind, context, attachment },
   doctor: { check: daemonChecks },
   events: { follow, progress },
-  files: { diff, restore, split, commit, sync, land, check, trust, find: findFiles },
+  files: { diff, restore, split, commit, sync, land, check, trust, glance, checks: lastChecks, find: findFiles },
   history: { import: importHistory, search, export: exportSession, trace, planForget, forget },
   providers: { list: listProviders, install, login: loginCommand, abilities },
   queue: { list: listQueue, remove: removeQueued, resume: resumeQueue },

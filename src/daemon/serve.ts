@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { chmodSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, rmSync } from "node:fs";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
@@ -9,6 +9,7 @@ import { api, coreApi } from "../contract/api.ts";
 import { builtAt, version } from "../contract/build.ts";
 import { BridgeError, isCorruption, systemCodeOf, toBridgeError } from "../contract/errors.ts";
 import type { DaemonAddress } from "../contract/local.ts";
+import { webApi } from "../contract/web.ts";
 import { type Controller, startController } from "../controller/lifecycle.ts";
 import { systemClock as clock } from "../system/clock.ts";
 import type { Log } from "../system/log.ts";
@@ -20,13 +21,17 @@ import { openHistory, unreadableHistory } from "./open-history.ts";
 import { bind, type Handlers } from "./router.ts";
 import { routes } from "./routes.ts";
 import { SettingsFile } from "./settings-file.ts";
+import { Access, writePrivately } from "./web/access.ts";
+import { webRoutes } from "./web/routes.ts";
+import { Terminals } from "./web/terminals.ts";
+import { upgrader } from "./web/upgrade.ts";
 
 const defaultPort = 27_434;
 /** Covers another process that is only probing the lock, or a daemon that is just exiting. */
 const lockWaitMs = 250;
 const stopDeadlineMs = 12_000;
 /** A broken config.toml must not keep anyone from stopping or answering an agent. */
-const needsNoSettings = /^(sessions\.(stop|end)|approvals\.|events\.|turns\.get|mcp)/;
+const needsNoSettings = /^(sessions\.(stop|end)|approvals\.|events\.|turns\.get|terminals\.|mcp)/;
 /** Agents can still be stopped, and what can be read can still be saved, before a restore. */
 const worksOnCorruptHistory = /^(sessions\.(stop|end)|history\.export|snapshots\.list|events\.|turns\.get)/;
 
@@ -47,6 +52,9 @@ class Daemon {
   readonly #token = randomBytes(32).toString("base64url");
   readonly #server;
   readonly #addressFile: string;
+  readonly #terminals = new Terminals();
+  /** Set as soon as the server listens, before any request. */
+  #access!: Access;
   #starting: Promise<Controller> | undefined;
   #controller: Controller | undefined;
   #migrationBegun: Promise<void> | undefined;
@@ -66,11 +74,23 @@ class Daemon {
         subjectFor: (path) => this.#core(path),
         explain: (error) => this.#explain(error),
       }),
+      ...bind(webApi, webRoutes, {
+        log,
+        subjectFor: async (path) => ({
+          core: await this.#core(path),
+          access: this.#access,
+          terminals: this.#terminals,
+        }),
+      }),
       ...bind({ daemon: api.daemon }, ownRoutes, { log, subjectFor: () => this }),
     };
     const mcp: Site["mcp"] = async (request, response) =>
       (await import("./mcp.ts")).serveMcp(await this.#core("mcp"), request, response);
     this.#server = createHttpServer({ router, token: this.#token, log, mcp });
+    this.#server.on(
+      "upgrade",
+      upgrader(router, () => this.#access),
+    );
   }
 
   get turns(): number {
@@ -78,7 +98,7 @@ class Daemon {
   }
 
   get isIdle(): boolean {
-    return this.turns === 0 && this.state !== "starting" && this.state !== "migrating";
+    return this.turns === 0 && !this.#terminals.areRunning && this.state !== "starting" && this.state !== "migrating";
   }
 
   /** Listens first: nothing before that may grow with the history. */
@@ -91,8 +111,8 @@ class Daemon {
     });
     this.url = `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
     const address = { pid: process.pid, url: this.url, token: this.#token, version, builtAt };
-    writeFileSync(`${this.#addressFile}.pending`, JSON.stringify(address), { mode: 0o600 });
-    renameSync(`${this.#addressFile}.pending`, this.#addressFile);
+    this.#access = new Access(this.home, this.url, clock);
+    writePrivately(this.#addressFile, JSON.stringify(address));
     this.log.info({ pid: process.pid, url: this.url, version }, "bridge: listening");
     this.#migrationBegun = new Promise((began) => {
       this.#starting = this.#open(() => {
@@ -112,7 +132,7 @@ class Daemon {
     this.state = "stopping";
     const orderly = async () => {
       const controller = await this.#starting?.catch(() => undefined);
-      await controller?.close();
+      await Promise.all([controller?.close(), this.#terminals.closeAll()]);
       // Clients hear how their turns ended before the line goes dead.
       this.#server.endStreams();
       const closed = once(this.#server.close(), "close");

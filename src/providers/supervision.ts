@@ -24,14 +24,21 @@ export class Family {
   ) {}
 
   async spawn([program = "", ...args]: string[], cwd: string, env: Environment) {
-    // Recorded first, so that the mark alone finds the process if the daemon dies right after starting it.
-    this.#record({ pid: 0, started: "" });
-    const options = { cwd, env: { ...env, BRIDGE_FAMILY: this.mark }, detached: true };
-    const child: ChildProcessWithoutNullStreams = spawn(program, args, options);
+    const child: ChildProcessWithoutNullStreams = this.enlist(env, (marked) =>
+      spawn(program, args, { cwd, env: marked, detached: true }),
+    );
     await once(child, "spawn");
     // A write to a program that has exited is reported by its exit, not by the pipe.
     child.stdin.on("error", () => {});
-    void this.#remember(child.pid ?? 0);
+    return child;
+  }
+
+  /** Makes a member of whatever `start` starts with the marked environment. */
+  enlist<Child extends { pid?: number }>(env: Environment, start: (marked: Environment) => Child): Child {
+    // Recorded first, so that the mark alone finds the process if the daemon dies right after starting it.
+    this.#record({ pid: 0, started: "" });
+    const child = start({ ...env, BRIDGE_FAMILY: this.mark });
+    if (child.pid) void this.#remember(child.pid);
     return child;
   }
 

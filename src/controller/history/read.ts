@@ -12,10 +12,15 @@ export async function log(core: Core, input: LogInput, call: Call) {
   const { id } = await resolveSession(core, input.session, call);
   const { conversations } = core;
   const before = input.before ? conversations.resolve(id, input.before) : undefined;
-  const leaf = input.leaf ? conversations.resolve(id, input.leaf).id : conversations.head(id);
+  const { branches } = conversations;
+  const head = conversations.head(id);
+  const centre = input.around ? conversations.resolve(id, input.around).id : undefined;
+  const chosen = input.leaf ? conversations.resolve(id, input.leaf).id : head;
+  const leaf = centre && !branches.contains(id, chosen, centre) ? branches.newestBelow(id, centre) : chosen;
+  const last = centre ? branches.ahead(id, leaf, centre, Math.floor(input.limit / 2)) : leaf;
   const newestFirst = input.all
-    ? conversations.branches.writtenBefore(id, before?.seq ?? Number.MAX_SAFE_INTEGER)
-    : conversations.branches.walk(id, before ? before.parent : leaf);
+    ? branches.writtenBefore(id, before?.seq ?? Number.MAX_SAFE_INTEGER)
+    : branches.walk(id, before ? before.parent : last);
   const entries: Entry[] = [];
   let chars = 0;
   let more = false;
@@ -25,7 +30,7 @@ export async function log(core: Core, input: LogInput, call: Call) {
     entries.push(entry);
     chars += entry.text?.length ?? 0;
   }
-  return { session: id, entries: entries.reverse(), more, cursor: core.store.outbox.newest() };
+  return { session: id, entries: entries.reverse(), more, leaf, head, cursor: core.store.outbox.newest() };
 }
 
 export async function context(core: Core, input: { session: string }, call: Call) {

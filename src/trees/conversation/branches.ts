@@ -46,6 +46,19 @@ export class Branches {
     return false;
   }
 
+  /** The entry `steps` after `entry` on the branch that ends at `leaf`, or that leaf if it comes sooner. */
+  ahead(session: SessionId, leaf: EntryId | null, entry: EntryId, steps: number): EntryId | null {
+    const start = this.#seqOf(entry) ?? 0;
+    let left = steps;
+    for (const { from, to } of [...this.#stretches(session, leaf)].reverse()) {
+      if (to < start) continue;
+      const first = Math.max(from, start);
+      if (first + left <= to) return this.#at(session, first + left).id;
+      left -= to - first + 1;
+    }
+    return leaf;
+  }
+
   /** The most recently written entry at or below `entry`, which is therefore a leaf. */
   newestBelow(session: SessionId, entry: EntryId): EntryId {
     const top = this.#seqOf(entry) ?? 0;

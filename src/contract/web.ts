@@ -1,0 +1,51 @@
+import { oc } from "@orpc/contract";
+import { z } from "zod";
+import { Reference } from "./ids.ts";
+
+export const Folder = z.object({ path: z.string(), isRepository: z.boolean() });
+export type Folder = z.infer<typeof Folder>;
+
+/** What a terminal runs: a shell in a session's worktree, or a provider's sign-in. */
+export const TerminalSubject = z.union([
+  z.strictObject({ session: Reference }),
+  z.strictObject({ login: z.string().max(200) }),
+]);
+export type TerminalSubject = z.infer<typeof TerminalSubject>;
+
+const ByTerminal = z.object({ terminal: z.string().max(100) });
+const Size = z.object({ cols: z.int().min(2).max(1000), rows: z.int().min(1).max(1000) });
+const Done = z.object({});
+
+const pageApi = {
+  link: oc
+    .route({ summary: "A link that signs a browser in, once, and a private file that leads to another" })
+    .input(z.object({}))
+    .output(z.object({ url: z.string(), link: z.string(), file: z.string() })),
+  folders: oc
+    .route({ summary: "The folders that a partly typed path could mean" })
+    .input(z.object({ path: z.string().max(4096) }))
+    .output(z.object({ home: z.string(), exact: Folder.nullable(), folders: z.array(Folder) })),
+  defaults: oc
+    .route({ summary: "What a new task gets unless it says otherwise" })
+    .input(z.object({}))
+    .output(z.object({ permissions: z.enum(["ask", "edits", "all"]) })),
+};
+
+const terminalsApi = {
+  open: oc
+    .route({ summary: "The terminal that runs for a worktree or a sign-in, started if there is none" })
+    .input(Size.extend({ subject: TerminalSubject }))
+    .output(ByTerminal.extend({ written: z.number() })),
+  read: oc
+    .route({ summary: "Output after an offset, as far as it is kept. Waits until there is some, or an exit" })
+    .input(ByTerminal.extend({ after: z.int().nonnegative() }))
+    .output(z.object({ text: z.string(), next: z.number(), exitCode: z.number().nullable() })),
+  write: oc
+    .route({ summary: "Type into a terminal" })
+    .input(ByTerminal.extend({ text: z.string().max(1024 * 1024) }))
+    .output(Done),
+  resize: oc.route({ summary: "Set a terminal's size" }).input(ByTerminal.extend(Size.shape)).output(Done),
+  close: oc.route({ summary: "End a terminal and all that it started" }).input(ByTerminal).output(Done),
+};
+
+export const webApi = { page: pageApi, terminals: terminalsApi };

@@ -1,0 +1,80 @@
+import { FileText, Globe, type LucideIcon, Pencil, Search, SquareTerminal, Trash2, Wrench } from "lucide-react";
+import { lazy, Suspense } from "react";
+import type { FileEdit } from "../../contract/entries.ts";
+import { headline } from "../../contract/text.ts";
+import { useSession } from "../session/context.ts";
+import { Output } from "../text/markdown.tsx";
+import { Badge } from "../ui/marks.tsx";
+import { Loading } from "../ui/states.tsx";
+import { Fold } from "./fold.tsx";
+import type { EntryOf } from "./rows.ts";
+
+const EditDiff = lazy(() => import("../review/edit-diff.tsx"));
+
+const icons = new Map<string | undefined, LucideIcon>(
+  Object.entries({
+    read: FileText,
+    edit: Pencil,
+    move: Pencil,
+    delete: Trash2,
+    search: Search,
+    execute: SquareTerminal,
+    fetch: Globe,
+  }),
+);
+
+/** Paths inside the worktree read better without the long way to it. */
+export function useShortPaths(): (text: string) => string {
+  const root = useSession().status?.worktree?.path;
+  return (text) => (root ? text.replaceAll(`${root}/`, "") : text);
+}
+
+export function Edits({ edits = [] }: { edits?: FileEdit[] }) {
+  const short = useShortPaths();
+  return (
+    <Suspense fallback={<Loading />}>
+      {edits.map((edit, index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: one file may be edited twice, and the list never changes
+        <EditDiff key={index} {...edit} path={short(edit.path)} />
+      ))}
+    </Suspense>
+  );
+}
+
+function indented(json: string): string {
+  try {
+    return JSON.stringify(JSON.parse(json), null, 2);
+  } catch {
+    return json;
+  }
+}
+
+type ToolProps = { call?: EntryOf<"tool.call">; result?: EntryOf<"tool.result">; isSelected: boolean };
+
+function ToolDetail({ call, result }: Omit<ToolProps, "isSelected">) {
+  const edits = result?.data.edits;
+  const asked = call?.data.input ? indented(call.data.input) : call?.text;
+  return (
+    <>
+      {edits?.length ? <Edits edits={edits} /> : asked && <Output text={asked} />}
+      {result?.text?.trim() && <Output text={result.text} />}
+    </>
+  );
+}
+
+export function ToolRow({ call, result, isSelected }: ToolProps) {
+  const Icon = icons.get(call?.data.tool) ?? Wrench;
+  const title = useShortPaths()(call?.text ?? "Result of an earlier call");
+  const { status = "completed", exitCode } = result?.data ?? {};
+  const verdict = exitCode ? `exit ${exitCode}` : status !== "completed" && status;
+  return (
+    <Fold
+      icon={<Icon />}
+      title={<span className={call?.data.tool === "execute" ? "font-mono text-xs" : ""}>{headline(title, 200)}</span>}
+      aside={verdict && <Badge tone={status === "interrupted" ? "plain" : "bad"}>{verdict}</Badge>}
+      startsOpen={isSelected}
+    >
+      <ToolDetail call={call} result={result} />
+    </Fold>
+  );
+}

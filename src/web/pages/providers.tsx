@@ -1,0 +1,84 @@
+import { CircleCheck, CircleDashed } from "lucide-react";
+import { lazy, useState } from "react";
+import type { ProviderState } from "../../contract/providers.ts";
+import { api } from "../link/connection.ts";
+import { progress } from "../link/live.ts";
+import { queries, queryClient, useProviders } from "../link/queries.ts";
+import { Button } from "../ui/button.tsx";
+import { Dialog, openDialog } from "../ui/dialog.tsx";
+import { Badge } from "../ui/marks.tsx";
+import { Sentence } from "../ui/sentence.tsx";
+import { Loaded, Progress } from "../ui/states.tsx";
+
+const Terminal = lazy(() => import("../terminal/terminal.tsx"));
+
+const reread = () => queryClient.invalidateQueries({ queryKey: queries.providers.key() });
+
+async function signIn(name: string): Promise<void> {
+  const { command } = await api.providers.login({ name });
+  openDialog(
+    <Dialog wide title={`Sign in to ${name}`} action={{ label: "Done", run: reread }}>
+      <div className="flex h-96 overflow-hidden rounded-lg border *:min-w-0">
+        <Terminal subject={{ login: name }} title={command.join(" ")} />
+      </div>
+    </Dialog>,
+  );
+}
+
+function Provider({ name, ready, reason, installable, isDefault }: ProviderState) {
+  const [isInstalling, setInstalling] = useState(false);
+  async function install() {
+    progress.set("");
+    setInstalling(true);
+    await api.providers
+      .install({ name })
+      .then(reread)
+      .finally(() => setInstalling(false));
+  }
+  return (
+    <li className="flex min-h-12 items-center gap-2.5 px-3 py-2">
+      {ready ? <CircleCheck className="text-good" /> : <CircleDashed className="text-dim" />}
+      <div className="min-w-0 flex-1">
+        <div className="flex items-center gap-2 font-medium">
+          {name} {isDefault && <Badge>default</Badge>}
+        </div>
+        {isInstalling ? (
+          <Progress />
+        ) : (
+          <Sentence
+            className="text-dim text-xs"
+            text={
+              installable
+                ? "Not installed"
+                : (reason ?? (name === "shell" ? "Runs each message as a command, and needs no account" : "Installed"))
+            }
+          />
+        )}
+      </div>
+      {installable && (
+        <Button aria-label={`Install ${name}`} onClick={install}>
+          Install
+        </Button>
+      )}
+      {ready && name !== "shell" && (
+        <Button aria-label={`Sign in to ${name}`} onClick={() => signIn(name)}>
+          Sign in
+        </Button>
+      )}
+    </li>
+  );
+}
+
+export function ProviderList() {
+  return (
+    <Loaded query={useProviders()}>
+      {(providers) => (
+        <ul className="divide-y">
+          {providers.map((provider) => (
+            <Provider key={provider.name} {...provider} />
+          ))}
+        </ul>
+      )}
+    </Loaded>
+  );
+}
