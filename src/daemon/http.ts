@@ -9,8 +9,8 @@ import { BridgeError } from "../contract/errors.ts";
 import { inMiB, limits } from "../contract/limits.ts";
 import type { Log } from "../system/log.ts";
 import { bearerOf, checkOrigin, checkToken } from "./guard.ts";
+import { WebFiles } from "./page/files.ts";
 import { toWireError } from "./router.ts";
-import { WebFiles } from "./web/files.ts";
 
 export type Site = {
   router: AnyRouter;

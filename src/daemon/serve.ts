@@ -18,13 +18,13 @@ import { type Lock, takeLock } from "./lock.ts";
 import { openLog } from "./log.ts";
 import { startNotifying } from "./notify.ts";
 import { openHistory, unreadableHistory } from "./open-history.ts";
+import { Access, writePrivately } from "./page/access.ts";
+import { webRoutes } from "./page/routes.ts";
+import { Terminals } from "./page/terminals.ts";
+import { upgrader } from "./page/upgrade.ts";
 import { bind, type Handlers } from "./router.ts";
 import { routes } from "./routes.ts";
 import { SettingsFile } from "./settings-file.ts";
-import { Access, writePrivately } from "./web/access.ts";
-import { webRoutes } from "./web/routes.ts";
-import { Terminals } from "./web/terminals.ts";
-import { upgrader } from "./web/upgrade.ts";
 
 const defaultPort = 27_434;
 /** Covers another process that is only probing the lock, or a daemon that is just exiting. */

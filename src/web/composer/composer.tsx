@@ -127,7 +127,6 @@ export function Composer({
         {files.length > 0 && (
           <ul aria-label="Attachments" className="flex flex-wrap gap-2 px-3 pt-3">
             {files.map((file, index) => (
-              // biome-ignore lint/suspicious/noArrayIndexKey: pasted images all have one name
               <li key={index} className="flex items-center gap-2 rounded-md border pl-1.5 text-xs">
                 {isPicture(file.type) && <Thumbnail blob={file} name="" className="size-5 rounded-sm object-cover" />}
                 <span className="max-w-40 truncate">{file.name}</span>

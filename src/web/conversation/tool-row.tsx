@@ -34,7 +34,6 @@ export function Edits({ edits = [] }: { edits?: FileEdit[] }) {
   return (
     <Suspense fallback={<Loading />}>
       {edits.map((edit, index) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: one file may be edited twice, and the list never changes
         <EditDiff key={index} {...edit} path={short(edit.path)} />
       ))}
     </Suspense>

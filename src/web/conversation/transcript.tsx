@@ -56,7 +56,6 @@ function Entries({ thread, state }: { thread: Thread; state: ThreadState }) {
     [thread],
   );
 
-  // biome-ignore lint/correctness/useExhaustiveDependencies: only a new selection scrolls, not each new entry
   useEffect(() => {
     const index = rows.findIndex((row) => holds(row, view.entry));
     if (index < 0) return;

@@ -4,8 +4,8 @@ import { count, headline } from "../../contract/text.ts";
 import { useTrees } from "../link/queries.ts";
 import { useSession } from "../session/context.ts";
 import { sessionPath } from "../state/places.ts";
+import { WorkerActions, WorkerBadge } from "../task/workers.tsx";
 import { Markdown } from "../text/markdown.tsx";
-import { WorkerActions, WorkerBadge } from "../trees/workers.tsx";
 import type { EntryOf } from "./rows.ts";
 
 export function WorkerRow({ entry }: { entry: EntryOf<"worker.requested" | "worker.result"> }) {

@@ -98,8 +98,8 @@ export default function Search() {
       <div className="mx-auto flex w-full max-w-3xl flex-col gap-2">
         <label className="flex h-10 items-center gap-2.5 rounded-lg border border-edge bg-raised px-3 focus-within:border-accent/60">
           <SearchIcon className="text-dim" />
-          {/* biome-ignore lint/a11y/noAutofocus: typing is all that this page is for */}
           <input
+            // biome-ignore lint/a11y/noAutofocus: typing is all that this page is for
             autoFocus
             type="search"
             aria-label="Search all history"

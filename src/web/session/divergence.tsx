@@ -68,7 +68,9 @@ export function DivergenceBar({ opensItself }: { opensItself: boolean }) {
   const { data: status, error } = useStatus(id, view.entry);
   const restored = useStore(restoredAt(id));
   const [toggled, setToggled] = useState<{ at?: string | null; open: boolean }>();
-  const divergence: Divergence | undefined = error ? { state: "unknown", reason: problemOf(error).message } : status?.divergence;
+  const divergence: Divergence | undefined = error
+    ? { state: "unknown", reason: problemOf(error).message }
+    : status?.divergence;
   const isDiverged = divergence?.state === "diverged";
   const at = status?.at;
   const isWorthOpening = opensItself && !view.entry && !isInTurn(status) && !!divergence?.paths?.length;

@@ -17,7 +17,7 @@ import type { Status } from "../../contract/sessions.ts";
 import { api } from "../link/connection.ts";
 import { offerTrust } from "../pages/trust.tsx";
 import { type Command, useCommands } from "../shell/commands.ts";
-import { DelegateDialog } from "../trees/workers.tsx";
+import { DelegateDialog } from "../task/workers.tsx";
 import { openDialog } from "../ui/dialog.tsx";
 import { Menu, MenuItem, MenuSeparator } from "../ui/menu.tsx";
 import { tell } from "../ui/toasts.tsx";

@@ -32,8 +32,8 @@ import { useStatus, useWatchedFiles } from "./watch-files.ts";
 const Review = lazy(() => import("../review/review.tsx"));
 const Compare = lazy(() => import("../review/compare.tsx"));
 const Terminal = lazy(() => import("../terminal/terminal.tsx"));
-const Trees = lazy(() => import("../trees/trees.tsx"));
-const Trace = lazy(() => import("../trees/trace.tsx"));
+const Trees = lazy(() => import("../task/trees.tsx"));
+const Trace = lazy(() => import("../task/trace.tsx"));
 
 const tabLooks: Record<Tab, { name: string; icon: LucideIcon }> = {
   chat: { name: "Chat", icon: MessageSquare },

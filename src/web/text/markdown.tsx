@@ -84,7 +84,6 @@ export const Markdown = memo(function Markdown({ text, className = "" }: { text:
   return (
     <div className={`prose ${className}`}>
       {blocksOf(text.slice(0, shownChars)).map((block, index) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: blocks are only ever added at the end
         <Block key={index} text={block} />
       ))}
       {text.length > shownChars && (
