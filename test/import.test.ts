@@ -93,7 +93,7 @@ test("a file that is no transcript is named and skipped, the rest go on, and no 
 
   expect([code, stdout]).toEqual([0, expect.stringContaining("Imported 6 entries into 2 sessions")]);
   expect(stderr).toMatch(/b\.jsonl: it holds no conversation/);
-  expect(stderr).toMatch(/d\.jsonl: it was exported by a newer Bridge/);
+  expect(stderr).toMatch(/d\.jsonl: it is an export of a version/);
   expect(stderr).toMatch(/1 line \(cut off or not JSON\) of .*a\.jsonl/);
   expect(await box.json(["import", "../in"])).toMatchObject({ sessions: [], skipped: 3 });
   expect(look()).toEqual(before);
@@ -116,7 +116,7 @@ test("a session whose repository is gone says how to name another, and then a gr
 
 test("a crash in the middle of an import leaves no session, and the next import is whole", async () => {
   const box = sandbox();
-  const records = Array.from({ length: 10_000 }, (_, i) => c.user(`u${i}`, i ? `u${i - 1}` : null, `message ${i}`));
+  const records = Array.from({ length: 20_000 }, (_, i) => c.user(`u${i}`, i ? `u${i - 1}` : null, `message ${i}`));
   const file = save(box, "long.jsonl", records);
   await box.json(["daemon", "start"]);
   const db = new Database(join(box.home, "bridge.db"), { readonly: true });
@@ -129,7 +129,7 @@ test("a crash in the middle of an import leaves no session, and the next import 
   expect((await box.json(["ls", "--all"])).sessions).toEqual([]);
   await eventually(() => stored() === 0);
   db.close();
-  expect((await box.json(["import", file])).entries).toBe(19_999);
+  expect((await box.json(["import", file])).entries).toBe(20_000);
 });
 
 test("a file that fails part-way leaves nothing of its session", async () => {

@@ -17,7 +17,7 @@ export const bridge: Format = {
     const session = idOf<SessionId>(record.id);
     if (record.type !== "bridge.session") return undefined;
     if (record.version !== exportVersion) {
-      throw new BridgeError("refused", "it was exported by a newer Bridge", "Upgrade Bridge.");
+      throw new BridgeError("refused", "it is an export of a version that this Bridge cannot read", "Upgrade Bridge.");
     }
     if (!session) return undefined;
     return {

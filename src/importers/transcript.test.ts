@@ -119,6 +119,11 @@ describe("Claude Code", () => {
     expect(result.about.title).toBe("fix <b>it</b>");
   });
 
+  test("a command that got no reply is not called interrupted", () => {
+    const { entries } = read([c.user("u1", null, "<command-name>/clear</command-name>"), c.user("u2", "u1", "hi")]);
+    expect(entries.map((entry) => entry.body.kind)).toEqual(["user.message", "user.message"]);
+  });
+
   test("an image becomes an attachment", () => {
     const image = { type: "image", source: { type: "base64", media_type: "image/png", data: btoa("pixels") } };
     const { entries, files } = read([c.user("u1", null, [image])]);

@@ -22,8 +22,8 @@ type Strand = {
   turn: TurnId | null;
   /** The entry that whatever comes next goes under. */
   tip: EntryId | null;
-  /** At `tip` the model is at work, has said something, has said its last word, or there is no turn to end. */
-  state: "working" | "spoke" | "answered" | "ended";
+  /** At `tip` the model has not begun, is at work, has said something or its last word, or there is no turn to end. */
+  state: "asked" | "working" | "spoke" | "answered" | "ended";
   at: number;
 };
 
@@ -151,6 +151,7 @@ export class TreeBuilder {
       const id = step.exported?.id ?? this.#entryId(step.id, digest, String(index));
       yield this.#append(strand, id, body, step.at);
       if (step.exported) strand.state = "ended";
+      else if (step.startsTurn) strand.state = "asked";
       else if (body.kind === "assistant.message") strand.state = step.isFinal ? "answered" : "spoke";
       else if (body.kind !== "summary") strand.state = "working";
     }
@@ -203,7 +204,8 @@ export class TreeBuilder {
   }
 
   *#endTurn(strand: Strand): Generator<BuiltEntry> {
-    if (strand.state === "ended") return;
+    // A prompt with no reply may be a command that the tool ran itself, so nothing is known of how it ended.
+    if (strand.state === "ended" || strand.state === "asked") return;
     const body = turnEnded(strand.state === "working" ? "interrupted" : "completed");
     const entry = this.#append(strand, this.#endId(strand), body);
     this.#save(strand);

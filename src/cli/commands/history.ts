@@ -26,12 +26,11 @@ function showImport(cli: Cli, { sessions, entries, unchanged, searched, files }:
       if (lines) cli.notice(yellow("skipped "), `${count(lines, "line")} (${why}) of ${path}`);
     }
   }
-  const grown = files.filter((file) => file.entries > 0);
-  cli.out.table(
-    grown
-      .slice(-maxSessionsShown)
-      .map((file) => [dim(short(file.session ?? "")), `+${file.entries}`, file.title ?? ""]),
-  );
+  const rows = sessions.slice(-maxSessionsShown).map((session) => {
+    const own = files.filter((file) => file.session === session);
+    return [dim(short(session)), `+${own.reduce((sum, file) => sum + file.entries, 0)}`, own[0]?.title ?? ""];
+  });
+  cli.out.table(rows);
   if (entries > 0) {
     cli.out.line(
       `Imported ${count(entries, "entry", "entries")} into ${count(sessions.length, "session")}. See \`bridge ls\`.`,

@@ -72,7 +72,12 @@ function stringsIn(json: string): string[] {
 /** All of an entry that a person might look for. */
 export function searchableText(body: EntryBody): string {
   const parts = [body.text];
-  if (body.kind === "tool.call") parts.push(stringsIn(body.data.input ?? "").join("\n"), body.data.paths?.join("\n"));
+  if (body.kind === "tool.call") {
+    const details = new Set([...stringsIn(body.data.input ?? ""), ...(body.data.paths ?? [])]);
+    // The title usually repeats the main argument. The cut keeps this cheap, should a title be huge.
+    const title = body.text?.slice(0, 1000) ?? "";
+    parts.push([...details].filter((detail) => !` ${title} `.includes(` ${detail} `)).join("\n"));
+  }
   if (body.kind === "tool.result")
     parts.push(body.data.edits?.map((edit) => `${edit.path}\n${edit.newText}`).join("\n"));
   if (body.kind === "user.message") parts.push(body.data.attachments?.map((file) => file.name).join("\n"));
