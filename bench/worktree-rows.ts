@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
 import { join } from "node:path";
@@ -38,10 +39,14 @@ export async function* worktreeRows(label: string, bare: string, isLarge: boolea
   }
 }
 
-/** Until its index is a second newer than its files, git reads those files again in every status. */
+/**
+ * Until its index is a second newer than its files, git reads those files again in every status. And until they are
+ * on the disk, whatever is timed next pays for writing them.
+ */
 async function settle(box, checkout) {
   await sleep(1100);
   box.git(checkout, "status", "--porcelain");
+  execFileSync("sync", ["-f", checkout]);
 }
 
 /** What is too quick, or too mixed up with a first turn, to time from outside the daemon. */
@@ -60,7 +65,7 @@ async function* inProcess({ box, files, status, plain, isLarge }) {
     const { id, path } = await create();
     yield {
       name: "a new task's checkout, after the first",
-      bridge: await sample(2, create, () => eventually(spareIsReady, 300_000)),
+      bridge: await sample(2, create, () => eventually(spareIsReady, 300_000).then(() => settle(box, path))),
       baseline: { name: "git worktree add", samples: plain.add },
       target: isLarge ? { faster: 10 } : { within: 2 },
     };

@@ -222,9 +222,12 @@ async function put(git: Git, folder: string, journal: Journal, side: Side, check
   }
 
   if (mergeHead) {
-    const file = join(requireLayout(root).gitDir, "MERGE_HEAD");
-    if (mergeHead[side]) writeFileSync(file, `${mergeHead[side]}\n`);
-    else rmSync(file, { force: true });
+    const { gitDir } = requireLayout(root);
+    const commit = mergeHead[side];
+    for (const [name, text] of Object.entries({ MERGE_MSG: `Merge commit '${commit}'`, MERGE_HEAD: commit })) {
+      if (commit) writeFileSync(join(gitDir, name), `${text}\n`);
+      else rmSync(join(gitDir, name), { force: true });
+    }
   }
   const from = side === "after" ? "before" : "after";
   if (branch) await git.run(["update-ref", "-m", "bridge sync", branch.name, branch[side], branch[from]]);

@@ -183,3 +183,12 @@ test("a hook that leaves something running does not hold a commit up", async () 
   await save();
   expect(subjects("bridge/task")[0]).toBe("work");
 });
+
+test("an agent can conclude a conflicted sync with git itself, after which there is nothing to abort", async () => {
+  const { repo, tree, sh, commit, sync, land } = await started();
+  commit(repo, { a: lines("base") });
+  commit(tree.path, { a: lines("task") });
+  await sync({ merge: true });
+  sh(tree.path, "git checkout -q --ours a; git add a; git commit -q --no-edit");
+  expect([(await sync({ abort: true })).outcome, (await land()).how]).toEqual(["nothing-to-abort", "fast-forward"]);
+});

@@ -11,9 +11,7 @@ import { reverseChange } from "../files/restore.ts";
 import { editsFor } from "../files/tree-edits.ts";
 import { flushed, Git } from "../git/git.ts";
 import { gitlinkMode } from "../git/index-listing.ts";
-import { requireLayout } from "../git/layout.ts";
 import { treeChanges } from "../git/objects.ts";
-import { operationIn } from "../git/operations.ts";
 import { displayPath, type GitPath, namePaths } from "../git/paths.ts";
 import { commitAsBridge, commitAsUser, linesOf, mergeCommits, mergeSince, treeOf, writeTree } from "../git/trees.ts";
 import { requireCheckout, type WorktreeRecord } from "../inventory.ts";
@@ -185,8 +183,8 @@ export function abortSync(context: Context, id: WorktreeId, env: Environment): P
     const look = await lookAt(context, worktree, env);
     const synced = { base: shortName(requireBaseRef(worktree)), conflicts: [], notices: [] };
     const journal = worktree.conflictedSync && readJournal(context, worktree.conflictedSync);
-    const isMerging = operationIn(requireLayout(worktree.path).gitDir) === "merge";
-    if (!journal || !(journal.branch ? journal.branch.after === look.head : isMerging)) {
+    const merging = await look.git.commitOf("MERGE_HEAD");
+    if (!journal || !(journal.branch ? journal.branch.after === look.head : journal.mergeHead?.after === merging)) {
       requireOwnBranch({ ...worktree, conflictedSync: undefined });
       return { ...synced, outcome: "nothing-to-abort" };
     }

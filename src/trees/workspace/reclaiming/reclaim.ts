@@ -152,13 +152,13 @@ export function discard(context: Context, id: WorktreeId, o: ReclaimOptions): Pr
     if (removal.reasons.length > 0) return refusal(removal.reasons);
     const { all } = asideParts(context.home, `${context.inventory.get(id).setAside}`);
     if (savesGitDir) notices.push(`Git's own files for this checkout are in ${join(all, "git-directory")}.`);
-    const { slug } = worktree;
+    const name = id.slice(0, 8);
     return {
       ...{ reclaimed: true, reasons: [], rescueRef, paths: pathsOf(look), setAside: aside.map(displayPath) },
       notices: notices.concat(anchored(removal)),
       recover: [
-        `bridge worktree reopen ${slug}`,
-        `git -C "$(bridge worktree path ${slug})" restore --source=${rescueRef} -- .`,
+        `bridge worktree reopen ${name}`,
+        `git -C "$(bridge worktree path ${name})" restore --source=${rescueRef} -- .`,
       ],
     };
   };
