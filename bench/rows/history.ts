@@ -8,6 +8,8 @@ import { claudeLines, jsonl } from "../../test/support/transcripts.ts";
 import { type Row, sample, timed } from "../harness.ts";
 import { rareWord, word, writeTranscripts } from "../history/corpus.ts";
 import { appendRows } from "../history/in-process.ts";
+import { daemonRows, openingRow } from "../history/peers.ts";
+import { addTasks, wideRows } from "../history/wide.ts";
 
 function peakMemory(name: string, box: Sandbox): Row {
   const kilobytes = Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${box.daemon.pid}/status`, "utf8"))?.[1]);
@@ -62,14 +64,7 @@ async function* searchRows(box: Sandbox): AsyncGenerator<Row> {
     ["common", word(0)],
   ]) {
     // ripgrep must read everything to know the newest matches, but is spared printing them.
-    const args = [
-      "--ignore-case",
-      "--fixed-strings",
-      "--count",
-
-      text,
-      join(box.root, "transcripts"),
-    ];
+    const args = ["--ignore-case", "--fixed-strings", "--count", text, join(box.root, "transcripts")];
     yield {
       name: `First page of a search over 1,000,000 entries, ${name} word`,
       bridge: await sample(20, () => box.api("history/search", { text })),
@@ -95,10 +90,15 @@ async function compare(
   return { name, bridge, baseline: { name: against, samples }, target: { within } };
 }
 
+/** Each corpus begins with its longest session, and only a corpus's first prompt holds the rare word. */
+async function longestSession(box: Sandbox): Promise<string> {
+  return (await box.api("history/search", { text: rareWord })).hits[0].session;
+}
+
 async function* scaleRows(big: Sandbox, small: Sandbox): AsyncGenerator<Row> {
   const sides = [];
   for (const box of [big, small]) {
-    const [{ session }] = (await box.api("history/search", { text: rareWord })).hits;
+    const session = await longestSession(box);
     sides.push({ box, session, entry: (await box.entries(session, { limit: 100 }))[0].id });
   }
   const calls = {
@@ -132,12 +132,22 @@ export default async function* () {
     for (const box of [big, small, empty]) await settle(box);
     yield* importRows(big);
     yield* searchRows(big);
+    const long = await longestSession(big);
+    yield openingRow(big, long);
 
     writeTranscripts(join(small.root, "few"), [100, ...Array(900).fill(1)]);
     await small.json(["import", join(small.root, "few")]);
     yield* scaleRows(big, small);
     yield compare("Start-up with 1 GB of history", 1.2, [() => startTime(big), () => startTime(empty)], 10, "empty");
     yield overlongLine(empty);
+    yield* daemonRows(big, long);
+
+    await addTasks(big, { sessions: 1050, worktrees: 50 });
+    await addTasks(empty, { sessions: 5, worktrees: 2 });
+    yield* wideRows([
+      { box: big, long },
+      { box: empty, long: await longestSession(empty) },
+    ]);
 
     const [first] = (await big.api("sessions/list")).sessions;
     await big.json(["daemon", "stop"]);

@@ -3,7 +3,12 @@ import { steps } from "../support/sandbox.ts";
 
 export function footprintOf(pid) {
   const kilobytes = Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]);
-  return { megabytes: Math.round(kilobytes / 1000), descriptors: readdirSync(`/proc/${pid}/fd`).length };
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ").slice(11, 13).map(Number);
+  return {
+    cpuMs: (user + system) * 10,
+    megabytes: Math.round(kilobytes / 1000),
+    descriptors: readdirSync(`/proc/${pid}/fd`).length,
+  };
 }
 
 /**
