@@ -1,8 +1,9 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
+import Database from "better-sqlite3";
 import { stringify } from "smol-toml";
 import { catalog } from "../../src/providers/catalog.ts";
 import { installProvider } from "../../src/providers/install.ts";
@@ -16,8 +17,15 @@ const newerNode = join(cache, `node${catalog.codex.node}`, "bin", "node");
 
 export const canRunCodex = () => !needsNewerNode || existsSync(newerNode);
 
-/** Vitest's global set-up: installs the four providers, with Bridge's own installer, and a Node for Codex. */
+/** Vitest's global set-up. Test runs in other checkouts share the cache, so one at a time fills it. */
 export async function setup() {
+  mkdirSync(cache, { recursive: true });
+  const lock = new Database(join(cache, "lock"), { timeout: 1_800_000 }).exec("BEGIN EXCLUSIVE");
+  await fillCache().finally(() => lock.close());
+}
+
+/** Installs the four providers, with Bridge's own installer, and a Node for Codex. */
+async function fillCache() {
   for (const [name, entry] of Object.entries(catalog)) {
     const manifest = join(cache, "providers", name, "node_modules", entry.package, "package.json");
     if (JSON.parse(await readFile(manifest, "utf8").catch(() => "{}")).version === entry.version) continue;
