@@ -2,7 +2,7 @@ import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sandbox } from "./support/fixtures.ts";
-import { eventually, isAlive, steps } from "./support/sandbox.ts";
+import { eventually, isAlive, steps, writeFiles } from "./support/sandbox.ts";
 
 const scripted = ["run", "--provider", "scripted"];
 const linesOf = (file) => (existsSync(file) ? readFileSync(file, "utf8").trim().split("\n").map(JSON.parse) : []);
@@ -87,8 +87,13 @@ test("`edits` allows only ordinary files that really are inside the worktree", a
   const { worktree, session } = await box.json([...scripted, "--permissions", "edits", "hi"]);
   symlinkSync(box.repo, join(worktree.path, "out"));
   symlinkSync(join(box.root, "absent"), join(worktree.path, "dangling"));
-  const allowed = ["a.txt", join(worktree.path, "new/deep/file.txt")];
+  writeFiles(worktree.path, { "shared/claude/settings.json": "{}", "shared/codex.toml": "", ".codex/kept": "" });
+  symlinkSync("shared/claude", join(worktree.path, ".claude"));
+  symlinkSync("../shared/codex.toml", join(worktree.path, ".codex/config.toml"));
+  const linked = [".claude/settings.json", "shared/claude/new.json", ".codex/config.toml", "shared/codex.toml"];
+  const allowed = ["a.txt", "shared/claude.md", join(worktree.path, "new/deep/file.txt")];
   const denied = ["../x", "out/a.txt", "out/../x", "dangling", ".git", "src/.Claude/settings.json", "bridge.toml"];
+  denied.push(...linked);
   const edit = (...paths) => ({ ask: { kind: "edit", locations: paths.map((path) => ({ path })) } });
   const prompt = steps(...[...allowed, ...denied].map((path) => edit(path)), edit(), edit("a.txt", "../x"));
   const { text } = await box.json(["send", session, "--unattended", prompt]);

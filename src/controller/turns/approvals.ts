@@ -1,4 +1,5 @@
-import { isAbsolute, resolve } from "node:path";
+import { existsSync, readdirSync } from "node:fs";
+import { isAbsolute, join, resolve } from "node:path";
 import type { Approval, Request } from "../../contract/agents.ts";
 import type { EntryBody } from "../../contract/entries.ts";
 import { BridgeError } from "../../contract/errors.ts";
@@ -7,7 +8,7 @@ import type { Reply } from "../../providers/provider.ts";
 import { newId } from "../../store/ids.ts";
 import { realPathWithin } from "../../system/real-path.ts";
 import { quoteWords, suggestPrefixes } from "../../trees/agent/commands.ts";
-import { judge, type Verdict } from "../../trees/agent/permissions.ts";
+import { guardedNames, judge, type Verdict } from "../../trees/agent/permissions.ts";
 import type { Core } from "../core.ts";
 import { append } from "../history/append.ts";
 import type { ActiveTurn } from "./active-turn.ts";
@@ -18,6 +19,14 @@ type AskOptions = {
   /** Neither permissions nor rules may answer it. */
   personOnly?: boolean;
 };
+
+/** Settings are often links into a shared folder, or hold such links, and a write to that folder changes them. */
+function guardedPlacesIn(root: string, subfolder: string): string[] {
+  const guarded = [root, join(root, subfolder)].flatMap((dir) => [...guardedNames].map((name) => join(dir, name)));
+  const folders = guarded.filter((path) => existsSync(`${path}/.`));
+  const children = folders.flatMap((folder) => readdirSync(folder).map((name) => join(folder, name)));
+  return [...guarded, ...children].flatMap((path) => realPathWithin(root, path) ?? []);
+}
 
 function verdictOn(core: Core, active: ActiveTurn, request: Request, { cwd, personOnly }: AskOptions): Verdict {
   const { worktree, repository, subfolder } = core.sessions.get(active.session);
@@ -31,6 +40,7 @@ function verdictOn(core: Core, active: ActiveTurn, request: Request, { cwd, pers
     unattended: core.conversations.turns.get(active.turn)?.unattended ?? false,
     planning: core.agents.get(active.session).plan,
     writes: request.writes?.map(inside) ?? [],
+    guardedPlaces: root && request.writes ? guardedPlacesIn(root, subfolder) : [],
     prefixes:
       request.command && repository && inside(cwd ?? ".") !== null ? core.agents.rules.prefixes(repository) : [],
   });

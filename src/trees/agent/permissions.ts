@@ -11,12 +11,14 @@ export type PermissionFacts = {
   planning: boolean;
   /** Where each write would really land, relative to the worktree; null for outside it. */
   writes: (string | null)[];
+  /** Where the guarded names really lead, since any of them may be a link. */
+  guardedPlaces: string[];
   /** The repository's saved prefixes; none if the command would run outside the worktree. */
   prefixes: string[][];
 };
 
 /** Writing these changes what runs without asking: git's hooks, Bridge's commands, a provider's own allowances. */
-const guardedNames = new Set([
+export const guardedNames = new Set([
   ".git",
   "bridge.toml",
   ".worktreeinclude",
@@ -31,18 +33,26 @@ const guardedNames = new Set([
   "opencode.jsonc",
 ]);
 
-function isOrdinary(path: string | null): boolean {
+function isOrdinary(path: string | null, guardedPlaces: string[]): boolean {
+  if (path === null) return false;
   // In any letter case, because many filesystems ignore it.
-  return path?.split("/").every((name) => !guardedNames.has(name.toLowerCase())) ?? false;
+  const folded = `${path.toLowerCase()}/`;
+  const isLinkedTo = guardedPlaces.some((place) => folded.startsWith(`${place.toLowerCase()}/`));
+  return !isLinkedTo && folded.split("/").every((name) => !guardedNames.has(name));
 }
 
 /** Decides a request, or says that only the user can. */
-export function judge({ request, permissions, unattended, planning, writes, prefixes }: PermissionFacts): Verdict {
+export function judge(facts: PermissionFacts): Verdict {
+  const { request, permissions, unattended, planning, writes, guardedPlaces, prefixes } = facts;
   if (request.kind === "permission" && !(planning && request.writes)) {
     if (permissions === "all") return { decision: "allowed", by: "permissions: all" };
     if (request.command !== undefined) {
       if (matchesRules(request.command, prefixes)) return { decision: "allowed", by: "a saved rule" };
-    } else if (permissions === "edits" && writes.length > 0 && writes.every(isOrdinary)) {
+    } else if (
+      permissions === "edits" &&
+      writes.length > 0 &&
+      writes.every((path) => isOrdinary(path, guardedPlaces))
+    ) {
       return { decision: "allowed", by: "permissions: edits" };
     }
   }
