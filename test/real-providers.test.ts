@@ -89,3 +89,25 @@ describe.each(Object.entries(tools))("the real %s", (provider, use) => {
     },
   );
 });
+
+test("a command of Claude's own subagent asks, and is on record", { timeout: 240_000 }, async () => {
+  const { box, model } = await sandboxWithProviders();
+  const prompt = model.script(tools.claude.command("touch inner.txt"), { text: "Inner done." });
+  const subagent = { tool: "Agent", input: { description: "Help", prompt, subagent_type: "general-purpose" } };
+  const turn = await box.json(["run", "--provider", "claude", "--detach", model.script(subagent, { text: "Sent." })]);
+  const { id, command } = await box.nextApproval(turn.session);
+  expect([command, existsSync(join(turn.worktree.path, "inner.txt"))]).toEqual(["touch inner.txt", false]);
+  await box.json(["approve", id]);
+  await eventually(() => existsSync(join(turn.worktree.path, "inner.txt")));
+  expect(await box.entries(turn.session)).toContainEqual(expect.objectContaining({ kind: "tool.call", text: command }));
+});
+
+test("OpenCode never waits on a subagent that Bridge cannot hear", { timeout: 240_000 }, async () => {
+  const { box, model } = await sandboxWithProviders();
+  const script = model.script({ text: "Hello." });
+  const { session } = await box.json(["run", "--provider", "opencode", script]);
+  const offered = JSON.parse(model.lastSaw(script)).tools.map(({ name }) => name);
+  expect(["bridge_delegate", "task"].map((name) => offered.includes(name))).toEqual([true, false]);
+  const review = `/review ${model.script(tools.opencode.command("git diff"))}`;
+  expect((await box.json(["send", session, review], { code: 1 })).failure.message).toContain("started a subagent");
+});

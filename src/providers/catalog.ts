@@ -22,6 +22,8 @@ export type Quirks = {
   mcpCall?(server: string, tool: string): Marks;
   /** Its request to leave plan mode, where that is not of the kind `switch_mode`. */
   planCall?: Marks;
+  /** The start of a subagent of which it tells Bridge nothing, so that its first request would wait for ever. */
+  unheardSubagent?: Marks;
 };
 
 export type CatalogEntry = Quirks & {
@@ -72,8 +74,15 @@ export const catalog: Record<string, CatalogEntry> = {
     entry: `opencode-${process.platform}-${process.arch}/bin/opencode`,
     args: ["acp"],
     loginArgs: ["auth", "login"],
-    // As patterns, so that they are merged with the narrower ones of the user instead of replacing them.
-    env: { OPENCODE_PERMISSION: JSON.stringify({ edit: { "*": "ask" }, bash: { "*": "ask" }, webfetch: "ask" }) },
+    env: {
+      OPENCODE_PERMISSION: JSON.stringify({
+        // As patterns, so that they are merged with the narrower ones of the user instead of replacing them.
+        ...{ edit: { "*": "ask" }, bash: { "*": "ask" }, webfetch: "ask" },
+        task: "deny",
+      }),
+    },
+    // The model is offered none, but a /command can still start one.
+    unheardSubagent: { kind: "think", status: "in_progress" },
     asking: { options: { mode: "build" } },
     planning: { options: { mode: "plan" } },
     countsLastCallOnly: true,

@@ -8,7 +8,7 @@ import type { Failure, Usage } from "../../contract/entries.ts";
 import type { Quirks } from "../catalog.ts";
 import { isStopped, type Outcome, type Prompt } from "../provider.ts";
 import { classify } from "./failures.ts";
-import { cwdOf, isOwnTool, toRequest, toResponse } from "./permissions.ts";
+import { bears, cwdOf, isOwnTool, toRequest, toResponse } from "./permissions.ts";
 import { toFormResponse, toQuestionRequest } from "./questions.ts";
 import { ToolCalls, textField } from "./tool-calls.ts";
 
@@ -20,6 +20,12 @@ const stopFailures: Partial<Record<PromptResponse["stopReason"], Failure>> = {
   refusal: { kind: "provider", message: "The model refused to continue." },
 };
 
+const unheard: Failure = {
+  kind: "provider",
+  message: "The provider started a subagent whose work and requests it does not pass on to Bridge.",
+  hint: "Ask for the same in words, or give the command `subtask: false`.",
+};
+
 /** How long a pending call's arguments must rest before it counts as started. */
 const settleMs = 500;
 
@@ -29,6 +35,8 @@ export class Exchange {
   readonly #settle = setTimeout(() => this.#tools.startPending(), settleMs).unref();
   /** Codex reports a failed model call as a status and then plain text, and ends the turn as if all were well. */
   #errorText: string | undefined;
+  /** Why the provider had to be ended in the middle of this prompt. */
+  abandoned: Failure | undefined;
 
   constructor(
     private readonly prompt: Prompt,
@@ -53,6 +61,7 @@ export class Exchange {
       case "tool_call_update":
         this.#tools.update(update);
         this.#settle.refresh();
+        if (bears(update, this.quirks.unheardSubagent)) this.abandoned = unheard;
         break;
       case "plan":
         onUpdate({ type: "plan", steps: update.entries.map(({ content, status }) => ({ text: content, status })) });

@@ -8,7 +8,7 @@ import { editsOf, field, inputOf, pathsOf, textField } from "./tool-calls.ts";
 
 const writingKinds = new Set(["edit", "delete", "move"]);
 
-function bears(call: ToolCallUpdate, marks: Marks | undefined): boolean {
+export function bears(call: ToolCallUpdate, marks: Marks | undefined): boolean {
   const holds = ([path, mark]: [string, Marks[string]]) => {
     const value = field(call, ...path.split("."));
     return mark instanceof RegExp ? mark.test(String(value)) : value === mark;

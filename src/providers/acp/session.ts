@@ -119,7 +119,7 @@ export class AcpSession implements ProviderSession {
     try {
       outcome = await this.#send(prompt, exchange);
     } catch (error) {
-      const failure = await this.#explain(error);
+      const failure = exchange.abandoned ?? (await this.#explain(error));
       const remembered = this.alive && this.#exchange === exchange && /^(rate_limit|network)$/.test(failure.kind);
       outcome = prompt.signal.aborted ? { state: "interrupted", remembered } : { state: "failed", failure, remembered };
     } finally {
@@ -194,6 +194,7 @@ export class AcpSession implements ProviderSession {
       this.costUsd = amount || this.costUsd;
     }
     this.#exchange?.update(update);
+    if (this.#exchange?.abandoned) void this.close().catch(() => {});
   }
 
   async #explain(error: unknown): Promise<Failure> {
