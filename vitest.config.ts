@@ -9,6 +9,15 @@ export default defineConfig({
     projects: [
       { define: await defineThreads(), test: { name: "unit", include: ["src/**/*.test.ts"], ...slow } },
       { test: { name: "cli", include: ["test/*.test.ts"], globalSetup: "test/support/real-providers.ts", ...slow } },
+      {
+        test: {
+          name: "web",
+          include: ["test/web/*.test.ts"],
+          globalSetup: ["test/support/real-providers.ts", "test/support/chromium.ts"],
+          expect: { poll: { timeout: 30_000 } },
+          ...slow,
+        },
+      },
       { test: { name: "install", include: ["test/install/*.test.ts"], ...slow, testTimeout: 1_200_000 } },
     ],
   },

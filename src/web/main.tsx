@@ -1,3 +1,4 @@
+import "./styles.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { stayConnected } from "./link/connection.ts";

@@ -1,4 +1,4 @@
-import { homedir } from "node:os";
+import { homedir, userInfo } from "node:os";
 import { join } from "node:path";
 import type { TerminalSubject, webApi } from "../../contract/web.ts";
 import type { Call, Core } from "../../controller/core.ts";
@@ -31,7 +31,7 @@ async function launchOf(core: Core, subject: TerminalSubject, call: Call) {
   }
   const { worktree, env } = await resolvePlaced(core, subject.session, call);
   const { cwd, variables } = await enter(core, { worktree: subject.session }, call);
-  return { key: worktree, command: [env.SHELL ?? "/bin/sh"], cwd, env: { ...env, ...variables } };
+  return { key: worktree, command: [env.SHELL ?? userInfo().shell ?? "/bin/sh"], cwd, env: { ...env, ...variables } };
 }
 
 export const webRoutes: Handlers<typeof webApi, Web> = {

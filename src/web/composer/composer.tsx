@@ -170,8 +170,10 @@ export function Composer({
           }}
           className={`field-sizing-content block max-h-[40dvh] w-full resize-none px-3.5 pt-3 pb-1 outline-none ${session ? "min-h-12" : "min-h-28"} ${provider === "shell" ? "font-mono" : "text-sm"}`}
         />
-        <div className="flex items-end gap-1 p-1.5">
-          <div className="flex min-w-0 flex-1 flex-wrap items-center *:px-2">{controls}</div>
+        <div className="flex items-end gap-1 p-1.5 @max-md:gap-0">
+          <div className="flex min-w-0 flex-1 flex-wrap items-center *:px-2 @max-md:*:gap-0.5 @max-md:*:px-1">
+            {controls}
+          </div>
           {status}
           <input
             ref={picker}

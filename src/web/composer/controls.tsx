@@ -103,7 +103,7 @@ export function PlanToggle({ isOn, onChoose }: Choosing<boolean> & { isOn: boole
       title="Plan first, and change nothing until you accept"
       onClick={() => onChoose(!isOn)}
     >
-      Plan
+      <span className="@max-md:sr-only">Plan</span>
     </Button>
   );
 }

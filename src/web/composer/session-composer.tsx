@@ -26,7 +26,7 @@ function ContextUsed({ used, size }: NonNullable<Status["context"]>) {
         <circle cx="8" cy="8" r="6" className="stroke-edge" />
         <circle cx="8" cy="8" r="6" stroke="currentColor" pathLength="100" strokeDasharray={`${percent} 100`} />
       </svg>
-      {percent}%
+      <span className="@max-md:hidden">{percent}%</span>
     </span>
   );
 }
@@ -80,7 +80,7 @@ export function SessionComposer({ thread }: { thread: Thread }) {
       <Composer
         session={session}
         provider={provider}
-        placeholder={isBusy ? "Queue a message. Alt Enter interrupts and sends it now" : invitation}
+        placeholder={isBusy ? "Queue a message. Alt Enter sends it now" : invitation}
         sendLabel={isBusy ? "Queue" : "Send"}
         // Until then the user cannot see whether their words would be run as a command.
         disabled={!status}

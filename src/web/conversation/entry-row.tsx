@@ -19,7 +19,6 @@ import { headline } from "../../contract/text.ts";
 import { forkTo, SplitDialog } from "../session/actions.tsx";
 import { useSession } from "../session/context.ts";
 import { changeView } from "../state/places.ts";
-import { capitalized } from "../text/format.ts";
 import { Markdown, Output } from "../text/markdown.tsx";
 import { Button } from "../ui/button.tsx";
 import { openDialog } from "../ui/dialog.tsx";
@@ -28,7 +27,7 @@ import { ApprovalCard } from "./approval-card.tsx";
 import { AttachmentView } from "./attachments.tsx";
 import { Fold } from "./fold.tsx";
 import { ResendDialog } from "./resend.tsx";
-import type { EntryOf, Row } from "./rows.ts";
+import { decidedBy, type EntryOf, type Row } from "./rows.ts";
 import { ToolRow, useShortPaths } from "./tool-row.tsx";
 import { TurnEnd } from "./turn-end.tsx";
 import { WorkerRow } from "./worker-rows.tsx";
@@ -88,15 +87,14 @@ type DecidedProps = {
 };
 
 function Decided({ request, answer, isSelected }: DecidedProps) {
-  const { decision, by } = answer?.data ?? {};
+  const decision = answer?.data.decision;
   const Icon = !decision ? ShieldQuestion : decision === "allowed" || decision === "answered" ? ShieldCheck : ShieldX;
-  const who = by === "user" ? " by you" : by && decision !== "expired" ? ` (${by})` : "";
   const subject = useShortPaths()(request?.text ?? "");
   const detail = request?.data.detail;
   return (
     <Fold
       icon={<Icon className={decision === "denied" ? "text-bad" : ""} />}
-      title={`${decision ? capitalized(decision) : "Asked"}${who}: ${headline((decision === "answered" && answer?.text) || subject, 200)}`}
+      title={`${answer ? decidedBy(answer) : "Asked"}: ${headline((decision === "answered" && answer?.text) || subject, 200)}`}
       startsOpen={isSelected}
     >
       {subject && <Output text={subject} />}
@@ -106,7 +104,7 @@ function Decided({ request, answer, isSelected }: DecidedProps) {
   );
 }
 
-function Body({ entry, outcome, isShell, isSelected, pending }: RowProps) {
+function Body({ entry, outcome, permit, isShell, isSelected, pending }: RowProps) {
   const text = entry.text ?? "";
   switch (entry.kind) {
     case "user.message":
@@ -130,7 +128,14 @@ function Body({ entry, outcome, isShell, isSelected, pending }: RowProps) {
         </Fold>
       );
     case "tool.call":
-      return <ToolRow call={entry} result={outcome as EntryOf<"tool.result">} isSelected={isSelected} />;
+      return (
+        <ToolRow
+          permit={permit?.outcome as EntryOf<"approval.resolved">}
+          call={entry}
+          result={outcome as EntryOf<"tool.result">}
+          isSelected={isSelected}
+        />
+      );
     case "tool.result":
       return <ToolRow result={entry} isSelected={isSelected} />;
     case "approval.requested":

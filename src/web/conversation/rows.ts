@@ -1,9 +1,10 @@
 import type { Entry, EntryKind } from "../../contract/entries.ts";
+import { capitalized } from "../text/format.ts";
 
 export type EntryOf<Kind extends EntryKind> = Extract<Entry, { kind: Kind }>;
 
-/** An entry as it is drawn: a call with its result, or a request with its decision. */
-export type Row = { entry: Entry; outcome?: Entry; isShell: boolean };
+/** An entry as it is drawn: a call with its result and the `permit` that allowed it, or a request with its decision. */
+export type Row = { entry: Entry; outcome?: Entry; permit?: Row; isShell: boolean };
 
 function pairingKey({ kind, data }: Entry): string | undefined {
   if (kind === "tool.call" || kind === "tool.result") return `call ${data.call}`;
@@ -11,7 +12,7 @@ function pairingKey({ kind, data }: Entry): string | undefined {
   return undefined;
 }
 
-export function toRows(entries: Entry[], startsInShell: boolean): Row[] {
+function paired(entries: Entry[], startsInShell: boolean): Row[] {
   const rows: Row[] = [];
   const unanswered = new Map<string | undefined, Row>();
   let isShell = startsInShell;
@@ -32,6 +33,31 @@ export function toRows(entries: Entry[], startsInShell: boolean): Row[] {
   return rows;
 }
 
-export function holds({ entry, outcome }: Row, id: string | undefined): boolean {
-  return id !== undefined && (entry.id === id || outcome?.id === id);
+function allows({ entry, outcome }: Row, call: Row): boolean {
+  const isAllowed = outcome?.kind === "approval.resolved" && outcome.data.decision === "allowed";
+  const isPermission = entry.kind === "approval.requested" && entry.data.kind === "permission";
+  return isAllowed && isPermission && call.entry.kind === "tool.call" && !call.permit && call.entry.text === entry.text;
+}
+
+export function toRows(entries: Entry[], startsInShell: boolean): Row[] {
+  const rows: Row[] = [];
+  for (const row of paired(entries, startsInShell)) {
+    const before = rows.at(-1);
+    if (before && allows(row, before)) before.permit = row;
+    else rows.push(row);
+  }
+  return rows;
+}
+
+export function entriesOf({ entry, outcome, permit }: Row): Entry[] {
+  return [entry, permit?.entry, permit?.outcome, outcome].filter((one) => one !== undefined);
+}
+
+export function holds(row: Row, id: string | undefined): boolean {
+  return id !== undefined && entriesOf(row).some((entry) => entry.id === id);
+}
+
+export function decidedBy({ data: { decision, by } }: EntryOf<"approval.resolved">): string {
+  const verdict = capitalized(decision);
+  return decision === "expired" ? verdict : by === "user" ? `${verdict} by you` : `${verdict} (${by})`;
 }

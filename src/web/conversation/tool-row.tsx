@@ -1,4 +1,14 @@
-import { FileText, Globe, type LucideIcon, Pencil, Search, SquareTerminal, Trash2, Wrench } from "lucide-react";
+import {
+  FileText,
+  Globe,
+  type LucideIcon,
+  Pencil,
+  Search,
+  ShieldCheck,
+  SquareTerminal,
+  Trash2,
+  Wrench,
+} from "lucide-react";
 import { lazy, Suspense } from "react";
 import type { FileEdit } from "../../contract/entries.ts";
 import { headline } from "../../contract/text.ts";
@@ -7,7 +17,7 @@ import { Output } from "../text/markdown.tsx";
 import { Badge } from "../ui/marks.tsx";
 import { Loading } from "../ui/states.tsx";
 import { Fold } from "./fold.tsx";
-import type { EntryOf } from "./rows.ts";
+import { decidedBy, type EntryOf } from "./rows.ts";
 
 const EditDiff = lazy(() => import("../review/edit-diff.tsx"));
 
@@ -48,7 +58,12 @@ function indented(json: string): string {
   }
 }
 
-type ToolProps = { call?: EntryOf<"tool.call">; result?: EntryOf<"tool.result">; isSelected: boolean };
+type ToolProps = {
+  call?: EntryOf<"tool.call">;
+  result?: EntryOf<"tool.result">;
+  permit?: EntryOf<"approval.resolved">;
+  isSelected: boolean;
+};
 
 function ToolDetail({ call, result }: Omit<ToolProps, "isSelected">) {
   const edits = result?.data.edits;
@@ -61,7 +76,7 @@ function ToolDetail({ call, result }: Omit<ToolProps, "isSelected">) {
   );
 }
 
-export function ToolRow({ call, result, isSelected }: ToolProps) {
+export function ToolRow({ call, result, permit, isSelected }: ToolProps) {
   const Icon = icons.get(call?.data.tool) ?? Wrench;
   const title = useShortPaths()(call?.text ?? "Result of an earlier call");
   const { status = "completed", exitCode } = result?.data ?? {};
@@ -70,9 +85,15 @@ export function ToolRow({ call, result, isSelected }: ToolProps) {
     <Fold
       icon={<Icon />}
       title={<span className={call?.data.tool === "execute" ? "font-mono text-xs" : ""}>{headline(title, 200)}</span>}
-      aside={verdict && <Badge tone={status === "interrupted" ? "plain" : "bad"}>{verdict}</Badge>}
+      aside={
+        <>
+          {permit && <ShieldCheck role="img" aria-label={decidedBy(permit)} className="size-3 opacity-70" />}
+          {verdict && <Badge tone={status === "interrupted" ? "plain" : "bad"}>{verdict}</Badge>}
+        </>
+      }
       startsOpen={isSelected}
     >
+      {permit && <p className="text-dim text-xs">{decidedBy(permit)}</p>}
       <ToolDetail call={call} result={result} />
     </Fold>
   );

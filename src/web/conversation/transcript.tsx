@@ -10,7 +10,7 @@ import { Button } from "../ui/button.tsx";
 import { Empty, Failed, Loading } from "../ui/states.tsx";
 import { BranchesAhead, BranchSwitch } from "./branches.tsx";
 import { EntryRow } from "./entry-row.tsx";
-import { holds, toRows } from "./rows.ts";
+import { entriesOf, holds, toRows } from "./rows.ts";
 import { TailView } from "./tail.tsx";
 import type { Thread, ThreadState } from "./thread.ts";
 
@@ -107,12 +107,9 @@ function Entries({ thread, state }: { thread: Thread; state: ThreadState }) {
                     Show earlier messages
                   </Button>
                 )}
-                {[row.entry, row.outcome].map(
-                  (entry) =>
-                    entry && (
-                      <BranchSwitch key={entry.id} entry={entry.id} siblings={forks.get(entry.parent)} all={branches} />
-                    ),
-                )}
+                {entriesOf(row).map(({ id, parent }) => (
+                  <BranchSwitch key={id} entry={id} siblings={forks.get(parent)} all={branches} />
+                ))}
                 <EntryRow
                   {...row}
                   isSelected={holds(row, view.entry)}

@@ -5,6 +5,7 @@ import { useTrees } from "../link/queries.ts";
 import { useSession } from "../session/context.ts";
 import { sessionPath } from "../state/places.ts";
 import { WorkerActions, WorkerBadge } from "../task/workers.tsx";
+import { withTitles } from "../text/format.ts";
 import { Markdown } from "../text/markdown.tsx";
 import type { EntryOf } from "./rows.ts";
 
@@ -39,7 +40,10 @@ export function WorkerRow({ entry }: { entry: EntryOf<"worker.requested" | "work
         </span>
         {worker && <WorkerActions worker={worker} />}
       </div>
-      <Markdown text={entry.text ?? ""} className="px-3 py-2 text-[13px] text-soft" />
+      <Markdown
+        text={withTitles(entry.text ?? "", (id) => (id === worker?.id ? worker.title : undefined))}
+        className="px-3 py-2 text-[13px] text-soft"
+      />
     </div>
   );
 }

@@ -7,7 +7,7 @@ import type { SessionSummary } from "../../contract/sessions.ts";
 import { type Answer, queries, useSessions } from "../link/queries.ts";
 import { isDrawerOpen } from "../shell/page.tsx";
 import { sessionPath } from "../state/places.ts";
-import { baseName } from "../text/format.ts";
+import { baseName, withTitles } from "../text/format.ts";
 import { Ago, LineCounts } from "../ui/marks.tsx";
 import { Failed } from "../ui/states.tsx";
 import { arrange, type InboxRow } from "./arrange.ts";
@@ -28,7 +28,9 @@ function CheckMark({ passed, stale }: LastCheck) {
   );
 }
 
-function Row({ session, depth, check }: { session: SessionSummary; depth: number; check?: LastCheck }) {
+type RowProps = { session: SessionSummary; depth: number; check?: LastCheck; titleOf(id: string): string | undefined };
+
+function Row({ session, depth, check, titleOf }: RowProps) {
   const { id, title, action, provider, folder, changes, since, state, archived } = session;
   const [isCurrent] = useRoute(sessionPath(id));
   const place = [provider, depth === 0 && folder && baseName(folder), archived && "archived"]
@@ -50,7 +52,9 @@ function Row({ session, depth, check }: { session: SessionSummary; depth: number
           <Ago time={since} />
         </span>
         <span className="col-start-2 flex min-w-0 items-center gap-1.5 text-xs">
-          <span className={`flex-1 truncate ${state === "waiting" ? "text-warn" : "text-dim"}`}>{action ?? place}</span>
+          <span className={`flex-1 truncate ${state === "waiting" ? "text-warn" : "text-dim"}`}>
+            {action ? withTitles(action, titleOf) : place}
+          </span>
           {check && <CheckMark {...check} />}
           {changes && <LineCounts {...changes} />}
         </span>
@@ -62,7 +66,10 @@ function Row({ session, depth, check }: { session: SessionSummary; depth: number
 export function Inbox({ all }: { all: boolean }) {
   const { data: sessions, error } = useSessions(all);
   const arranged = useMemo(() => arrange(sessions ?? []), [sessions]);
-  const byId = useMemo(() => new Map(sessions?.map((session) => [session.id, session])), [sessions]);
+  const byId = useMemo(
+    () => new Map<string, SessionSummary>(sessions?.map((session) => [session.id, session])),
+    [sessions],
+  );
   // While the pointer is over the list its rows say what is true now, but keep their places.
   const [held, setHeld] = useState<InboxRow[] | null>(null);
   const changed = (sessions ?? []).filter(({ changes }) => changes?.files).slice(0, maxChecked);
@@ -71,7 +78,7 @@ export function Inbox({ all }: { all: boolean }) {
   return (
     <section
       aria-label="Inbox"
-      className="min-h-0 flex-1"
+      className="flex min-h-0 flex-1 flex-col"
       onPointerMove={(event) => event.pointerType === "mouse" && !held && arranged.length > 0 && setHeld(arranged)}
       onPointerLeave={() => setHeld(null)}
     >
@@ -79,7 +86,7 @@ export function Inbox({ all }: { all: boolean }) {
       {sessions?.length === 0 && !held && (
         <p className="p-4 text-dim text-xs">Tasks appear here, those that need you first.</p>
       )}
-      <VList data={held ?? arranged} className="pb-2">
+      <VList data={held ?? arranged} className="min-h-0 flex-1 pb-2">
         {(row) =>
           row.type === "heading" ? (
             <h2 key={row.key} className="flex h-9 items-end gap-1.5 px-4 pb-1 font-medium text-dim text-xs">
@@ -90,6 +97,7 @@ export function Inbox({ all }: { all: boolean }) {
               key={row.key}
               session={byId.get(row.session.id) ?? row.session}
               depth={row.depth}
+              titleOf={(id) => byId.get(id)?.title}
               check={checks?.[row.key]}
             />
           )

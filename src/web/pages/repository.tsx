@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Command as Chooser } from "cmdk";
 import { ChevronDown, Folder, FolderGit2, History } from "lucide-react";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { queries, useSessions } from "../link/queries.ts";
 import { baseName } from "../text/format.ts";
 import { Button } from "../ui/button.tsx";
@@ -20,13 +20,23 @@ function RepositoryPicker({ onChoose }: { onChoose(path: string): void }) {
     data && `${path}/`.startsWith(`${data.home}/`) ? `~${path.slice(data.home.length)}` : path;
   const exact = typed && !isPlaceholderData ? data?.exact : undefined;
   const folders = data?.folders.filter(({ path }) => path !== exact?.path && !recent.includes(path)) ?? [];
+  // The list changes after the typing does, and Enter should take what is then at its top.
+  const first = exact ? `use ${exact.path}` : (recent[0] ?? folders[0]?.path ?? "");
+  const [highlighted, setHighlighted] = useState(first);
+  useEffect(() => setHighlighted(first), [first]);
   const choose = (path: string) => () => {
     closeDialog();
     onChoose(path);
   };
   return (
     <Modal label="Choose a repository">
-      <Chooser label="Path of a repository" shouldFilter={false} loop>
+      <Chooser
+        label="Path of a repository"
+        shouldFilter={false}
+        loop
+        value={highlighted}
+        onValueChange={setHighlighted}
+      >
         <Chooser.Input
           value={typed}
           onValueChange={setTyped}

@@ -4,7 +4,7 @@ import type { ListedWorktree } from "../../contract/workspace.ts";
 import { api } from "../link/connection.ts";
 import { queries } from "../link/queries.ts";
 import { Page, Section } from "../shell/page.tsx";
-import { baseName, capitalized } from "../text/format.ts";
+import { baseName } from "../text/format.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog, openDialog } from "../ui/dialog.tsx";
 import { Ago, Badge, PathList } from "../ui/marks.tsx";
@@ -54,22 +54,24 @@ function Checkout({ worktree }: { worktree: ListedWorktree }) {
   const why =
     state === "reclaimed"
       ? "Only its branch remains"
-      : reasons && (reasons.map(capitalized).join("\n") || "Nothing would be lost by reclaiming it");
+      : reasons && (reasons.map((reason) => `Kept: ${reason}`).join("\n") || "Nothing would be lost by reclaiming it");
   return (
-    <li className="flex flex-wrap items-center gap-x-4 gap-y-1 px-3 py-2.5">
-      <div className="min-w-0 flex-1 basis-64">
+    <li className="flex items-center gap-x-2 px-3 py-2.5 sm:gap-x-4">
+      <div className="min-w-0 flex-1">
         <div className="flex items-center gap-2">
           <span title={path} className="truncate font-medium">
             {slug}
           </span>
-          {repository && <span className="shrink-0 text-dim text-xs">{baseName(repository)}</span>}
+          {repository && <span className="shrink-0 text-dim text-xs max-sm:hidden">{baseName(repository)}</span>}
           {kind !== "task" && <Badge>{kind === "here" ? "your folder" : kind}</Badge>}
           {state !== "present" && <Badge tone={state === "missing" ? "bad" : "plain"}>{state}</Badge>}
         </div>
         <Sentence text={why ?? "Looking…"} className="text-dim text-xs" />
       </div>
-      <span className="w-10 sm:text-right">{usedAt && <Ago time={usedAt} />}</span>
-      <span className="w-18 text-right text-soft text-xs tabular-nums">{bytes !== null && byteSize(bytes)}</span>
+      <span className="w-14 text-right max-sm:hidden">{usedAt && <Ago time={usedAt} />}</span>
+      <span className="shrink-0 sm:w-18 text-right text-soft text-xs tabular-nums">
+        {bytes !== null && byteSize(bytes)}
+      </span>
       <span className="ml-auto flex w-20 justify-end">
         {isBridges && state !== "present" && <Button onClick={() => reopen(worktree)}>Reopen</Button>}
         {isBridges &&

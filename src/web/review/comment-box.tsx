@@ -32,7 +32,8 @@ export function CommentBox({
           value={comment.text}
           onChange={(event) => write(event.target.value)}
           onBlur={() => comment.text.trim() === "" && document.hasFocus() && remove()}
-          className="field field-sizing-content resize-none"
+          // The list hides a new row until it is measured, and what is hidden cannot take the focus.
+          className="field field-sizing-content visible resize-none"
         />
         <Button look="quiet" icon={Trash2} label="Delete comment" className="mt-0.75" onClick={remove} />
       </div>

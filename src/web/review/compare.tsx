@@ -27,7 +27,7 @@ function Sibling({ sibling }: { sibling: SessionSummary }) {
         </Button>
       </div>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls */}
-      <div tabIndex={0} className="h-36 shrink-0 overflow-auto border-b px-4 pb-3">
+      <div tabIndex={0} className="h-28 shrink-0 overflow-auto border-b px-4 pb-3">
         <Markdown text={turn?.failure?.message ?? turn?.text ?? ""} className="text-[13px] text-soft" />
       </div>
       <Loaded query={diff}>

@@ -24,7 +24,8 @@ export function Palette() {
   const [text, setText] = useState("");
   const words = text.toLowerCase().split(/\s+/);
   const matches = (name: string) => words.every((word) => name.toLowerCase().includes(word));
-  const sessions = (useSessions(true).data ?? []).filter(({ title, slug }) => matches(`${title} ${slug}`));
+  const [all, inInbox] = [useSessions(true).data, useSessions().data];
+  const sessions = (all ?? inInbox ?? []).filter(({ title, slug }) => matches(`${title} ${slug}`));
   const commands = currentCommands().filter(({ name, keys }) => keys !== "mod+k" && matches(name));
   const choose = (run: () => void) => () => {
     closeDialog();

@@ -29,4 +29,6 @@ export function changeQuery(fields: Record<string, string | undefined>): void {
   navigate(withQuery(location.pathname, { ...current, ...fields }), { replace: true });
 }
 
-export const changeView: (view: View) => void = changeQuery;
+export function changeView(view: View): void {
+  changeQuery(view);
+}

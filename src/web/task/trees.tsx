@@ -6,7 +6,7 @@ import { count } from "../../contract/text.ts";
 import { queries, useTrees } from "../link/queries.ts";
 import { useSession } from "../session/context.ts";
 import { openSession } from "../state/places.ts";
-import { baseName } from "../text/format.ts";
+import { baseName, withTitles } from "../text/format.ts";
 import { Button } from "../ui/button.tsx";
 import { openDialog } from "../ui/dialog.tsx";
 import { Badge } from "../ui/marks.tsx";
@@ -133,7 +133,11 @@ function AgentTree({ agents: { orchestrator, workers }, ...selecting }: Selectin
             {scope.length === 0 ? "read-only" : `${holdsLease ? "lease on" : "scope"} ${scope.join(", ")}`}
             {result?.files && ` · ${count(result.files.length, "file")}`}
             {result && result.check !== "not run" && ` · check ${result.check}`}
-            {state === "queued" && <span className="block text-warn">{reason}</span>}
+            {state === "queued" && (
+              <span className="block text-warn">
+                {withTitles(reason, (id) => workers.find((other) => other.id === id)?.title)}
+              </span>
+            )}
           </>
         );
         return (

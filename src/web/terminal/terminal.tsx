@@ -12,7 +12,7 @@ import { Button } from "../ui/button.tsx";
 import { Key } from "../ui/marks.tsx";
 import { Alert } from "../ui/states.tsx";
 import { type Attachment, attach } from "./attach.ts";
-import { strictDocument } from "./strict-document.ts";
+import "./allow-styles.ts";
 
 function coloursOf(element: HTMLElement): ITheme {
   const { color, backgroundColor } = getComputedStyle(element);
@@ -35,7 +35,6 @@ function Attached({ subject, title, tools, onRestart }: TerminalProps & { onRest
   useEffect(() => {
     const element = host.current as HTMLDivElement;
     const screen = new Screen({
-      documentOverride: strictDocument,
       fontFamily: getComputedStyle(element).fontFamily,
       fontSize: 12,
       lineHeight: 1.25,

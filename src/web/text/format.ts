@@ -30,3 +30,8 @@ export function capitalized(text: string): string {
 }
 
 export const modifier = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘" : "Ctrl";
+
+/** Bridge names workers by id when it speaks to an agent. People know them by title. */
+export function withTitles(text: string, titleOf: (id: string) => string | undefined): string {
+  return text.replace(/\bworker ([0-9a-f]{16})\b/gi, (whole, id) => (titleOf(id) ? `“${titleOf(id)}”` : whole));
+}

@@ -67,7 +67,7 @@ const components: Components = {
 const plugins = [remarkGfm];
 
 const Block = memo(function Block({ text }: { text: string }) {
-  const plain = <p className="whitespace-pre-wrap">{text}</p>;
+  const plain = <div className="whitespace-pre-wrap">{text}</div>;
   if (text.length > maxBlockChars && !/^(```|~~~)/.test(text)) return plain;
   return (
     <Boundary fallback={plain}>

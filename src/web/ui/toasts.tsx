@@ -29,7 +29,10 @@ export function report(error: unknown): void {
 
 export function Toasts() {
   return (
-    <div aria-live="polite" className="fixed top-24 right-3 z-50 flex w-88 max-w-[calc(100vw-1.5rem)] flex-col gap-2">
+    <div
+      aria-live="polite"
+      className="fixed left-3 z-50 max-md:top-24 md:bottom-14 flex w-88 max-w-[calc(100vw-1.5rem)] flex-col gap-2"
+    >
       {useStore(toasts).map(({ id, message, hint, failed }) => (
         <div key={id} className="flex gap-2.5 rounded-lg border border-edge bg-raised p-3 shadow-float">
           {failed ? <CircleAlert className="mt-0.75 text-bad" /> : <CircleCheck className="mt-0.75 text-good" />}
