@@ -17,7 +17,8 @@ test("a first run picks a repository and starts Claude Code, whose command is ap
   await sees(page, "Welcome to Bridge");
   await click(page, "Choose a repository");
   await page.keyboard.type("~/rep");
-  await page.getByRole("option", { name: "~/repo repository" }).click();
+  await page.getByRole("option", { name: "~/repo repository", selected: true }).waitFor();
+  await page.keyboard.press("Enter");
 
   const message = page.getByRole("textbox", { name: "Message" });
   await message.evaluate((field, base64) => {
@@ -148,7 +149,7 @@ test("a task is checked, committed, landed and archived from Review, and reopene
 
   await page.getByRole("link", { name: "Storage" }).click();
   await click(page, "Reopen");
-  await sees(page, "Nothing would be lost");
+  await sees(page, "Nothing would be lost by reclaiming it");
   expect(read(worktree.path, "a.txt")).toBe("landed\n");
   await click(page, "Take one now");
   await sees(region(page, "Snapshots"), "verified");
@@ -219,7 +220,7 @@ test("inbox rows keep their places under the pointer, and a key goes to what nee
   await sees(page, "reject_once");
   await page.keyboard.press("Control+k");
   await page.keyboard.type("newer");
-  await page.getByRole("option", { name: /^Newer/ }).waitFor();
+  await page.getByRole("option", { name: /^Newer/, selected: true }).waitFor();
   await page.keyboard.press("Enter");
   await page.getByRole("heading", { name: "Newer" }).waitFor();
 });
