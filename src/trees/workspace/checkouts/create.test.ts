@@ -105,3 +105,10 @@ test(".worktreeinclude copies only ignored files, and their bytes are never stor
   await stamp(tree);
   expect(sh(home, "find file-states -type f -exec cat {} +")).toBe("open");
 });
+
+test("beside a branch named bridge, a task leaves the user's own bridge-* branches alone", async () => {
+  const { repo, task, sh, git } = workspaceFixture();
+  sh(repo, "git branch bridge; git branch bridge-task");
+  expect((await task()).branch).toBe("bridge-task-2");
+  expect(git(repo, "rev-parse", "bridge-task")).toBe(git(repo, "rev-parse", "main"));
+});

@@ -98,11 +98,12 @@ export async function createCheckout(context: Context, plan: Plan, o: Progress) 
 
 async function recordIntent(context: Context, plan: Plan, env: Environment): Promise<WorktreeRecord> {
   const { repository, kind, parent, baseRef, source } = plan;
-  const listing = ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/bridge", "refs/remotes/*/bridge/*"];
+  const patterns = ["refs/heads/bridge", "refs/heads/bridge-*", "refs/remotes/*/bridge/*", "refs/remotes/*/bridge-*"];
+  const listing = ["for-each-ref", "--format=%(refname:lstrip=2)", ...patterns];
   const branches = await repositoryGit(repository, env).lines(listing);
   // Git cannot hold both a branch named "bridge" and branches below it.
   const prefix = branches.includes("bridge") ? "bridge-" : "bridge/";
-  const used = new Set(branches.map((name) => /(?:^|\/)bridge\/([^/]+)/.exec(name)?.[1]));
+  const used = new Set(branches.map((name) => new RegExp(`(?:^|/)${prefix}([^/]+)`).exec(name)?.[1]));
   const folder = checkoutsFolder(context, repository);
   const slug = firstFree(
     slugOf(plan.title),

@@ -63,7 +63,8 @@ export async function gatherFacts(
   ]);
   // A copy that is staged or committed is git's to account for, like any other file.
   const tracked = [...look.dirty.paths()].filter(({ path, index }) => isCopy(worktree, path) && index.length > 0);
-  return { ...gitState, ...found, mounts, uncommitted: [...work, ...tracked].map(({ path }) => path) };
+  const uncommitted = [...work, ...tracked].map(({ path }) => path);
+  return { ...gitState, ...found, mounts, uncommitted, hasCommit: look.head !== null };
 }
 
 export function unanswered(error: unknown): string {

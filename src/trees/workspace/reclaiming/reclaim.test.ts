@@ -30,6 +30,7 @@ test.each([
   ["uncommitted changes: a.txt", "echo 1 > a.txt; git add a.txt; echo a > a.txt"],
   ["a rebase is in progress", "GIT_SEQUENCE_EDITOR='echo break >' git rebase -qi HEAD"],
   ["a merge is in progress", "git merge -q --no-ff --no-commit $(git commit-tree -p HEAD -m x HEAD^{tree})"],
+  ["has no commit yet", "git switch -q --orphan pages"],
   ["a bisect is in progress", "git bisect start"],
   ["locked (mine)", "git worktree lock --reason mine ."],
   ["refs/worktree/note", "git update-ref refs/worktree/note HEAD"],
@@ -71,6 +72,15 @@ test.each([
   git(repo, "gc", "-q", "--prune=now");
   await reopen(tree);
   expect(state()).toEqual(before);
+});
+
+test("a folder named target is deleted beside the sources, but not inside other ignored files", async () => {
+  const { task, reclaim, reopen } = workspaceFixture({ ".gitignore": "target\ndata\n" });
+  const tree = await task();
+  write(tree.path, { "target/app": "built", "data/target/labels.csv": "1,2" });
+  await reclaim(tree);
+  await reopen(tree);
+  expect(Object.keys(contentsOf(tree.path)).sort()).toEqual([".gitignore", "data/target/labels.csv"]);
 });
 
 test("a commit that only the checkout's own log remembers gets a ref", async () => {
@@ -184,6 +194,9 @@ test("an unchanged copy is dropped and copied again; an edited one is set aside"
   await reopen(tree);
   const copies = [".env", "CLAUDE.local.md", ".claude/settings.local.json"];
   expect(copies.map((path) => read(tree.path, path))).toEqual(["KEY", "edited", "{}"]);
+  await reclaim(tree);
+  rmSync(join(repo, ".env"));
+  expect((await reopen(tree)).notices).toContainEqual(expect.stringContaining("no longer has them: .env."));
 });
 
 test("discarding saves everything first, and its commands bring the work back", async () => {

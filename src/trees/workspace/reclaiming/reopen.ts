@@ -15,11 +15,11 @@ import {
 } from "../checkouts/checkout.ts";
 import { copyLocalFiles } from "../checkouts/includes.ts";
 import { type Context, exclusively } from "../context.ts";
-import { withScratch } from "../files/disk.ts";
+import { statInside, withScratch } from "../files/disk.ts";
 import { Git } from "../git/git.ts";
 import { IndexListing } from "../git/index-listing.ts";
 import { requireLayout } from "../git/layout.ts";
-import { type GitPath, statOf } from "../git/paths.ts";
+import { type GitPath, namePaths, statOf } from "../git/paths.ts";
 import { listCheckouts } from "../git/repository.ts";
 import { setIndex } from "../git/trees.ts";
 import { absenceOf, type WorktreeRecord } from "../inventory.ts";
@@ -146,11 +146,12 @@ async function bringFilesBack(context: Context, worktree: WorktreeRecord, env: E
     await git.attempt(["update-index", "-q", "--refresh"]);
   }
   const copies = { ...worktree.copies, ...(await copyLocalFiles(context, worktree, env)) };
+  const gone = Object.keys(copies).filter((path) => !statInside(worktree.path, path));
   await dropIfSpent(parts);
   context.inventory.update(worktree.id, { copies, setAside: undefined });
-  return stayed.length > 0
-    ? [`The checkout has its own ${stayed.join(", ")}. The earlier ones are in ${parts.files}.`]
-    : [];
+  const notices = gone.length > 0 ? [`Not copied again, as your checkout no longer has them: ${namePaths(gone)}.`] : [];
+  if (stayed.length === 0) return notices;
+  return [...notices, `The checkout has its own ${stayed.join(", ")}. The earlier ones are in ${parts.files}.`];
 }
 
 /** Makes git and the folder know each other again, after one of them was lost. No existing file is touched. */

@@ -40,9 +40,12 @@ export type SurveyPlan = {
 };
 
 const rebuildableNames = new Set([
-  ...["node_modules", "target", ".venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox"],
+  ...["node_modules", ".venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox"],
   ...[".gradle", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache"],
 ]);
+
+/** An everyday word: inside another ignored folder, as in data/target, it is likelier data than a build's output. */
+const rebuildableBesideSources = "target";
 
 /** Runs `find` in `root` and returns paths inside it. */
 export async function findIn(root: string, starts: string[], tests: string[]): Promise<GitPath[]> {
@@ -73,8 +76,10 @@ export async function survey(plan: SurveyPlan): Promise<Survey> {
   utimesSync(marker, plan.checkedOutAt / 1000, plan.checkedOutAt / 1000);
 
   /** Sorts out something that git does not track. True if all of it is to be set aside. */
-  async function isAllAside(path: GitPath, isFolder: boolean): Promise<boolean> {
-    if (isListed(path) || (isFolder && rebuildableNames.has(path.slice(path.lastIndexOf("/") + 1)))) {
+  async function isAllAside(path: GitPath, isFolder: boolean, isBesideSources = false): Promise<boolean> {
+    const name = path.slice(path.lastIndexOf("/") + 1);
+    const isOutput = rebuildableNames.has(name) || (isBesideSources && name === rebuildableBesideSources);
+    if (isListed(path) || (isFolder && isOutput)) {
       if (isFolder) rebuilt.push(path);
       return false;
     }
@@ -124,7 +129,7 @@ export async function survey(plan: SurveyPlan): Promise<Survey> {
       if (layout && isInside(layout.gitDir, plan.gitDir) && !plan.dirtyNested.has(path)) {
         const inner = git.in(folder);
         await surveyRepository(inner, await IndexListing.read(inner), path, new Map());
-      } else if (await isAllAside(path, entry.isFolder)) found.aside.push(path);
+      } else if (await isAllAside(path, entry.isFolder, true)) found.aside.push(path);
     });
     for (const path of await hiddenDifferences(git, index, saved, marker, plan.scratch)) {
       found.aside.push(childOf(prefix, path));

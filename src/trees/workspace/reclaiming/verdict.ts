@@ -3,7 +3,7 @@ import type { GitState } from "./git-state.ts";
 import type { Occupant } from "./occupants.ts";
 import type { Survey } from "./survey.ts";
 
-export type Facts = GitState & Survey & { uncommitted: GitPath[]; mounts: string[] };
+export type Facts = GitState & Survey & { uncommitted: GitPath[]; mounts: string[]; hasCommit: boolean };
 
 const maxAsideBytes = 100 * 1024 * 1024;
 
@@ -26,6 +26,7 @@ export function reasonsToKeep(facts: Facts): string[] {
   return stated([
     uncommitted.length > 0 && `it has uncommitted changes: ${namePaths(uncommitted)}`,
     operation && `a ${operation} is in progress`,
+    !facts.hasCommit && "it is on a branch that has no commit yet",
     ...reasonsNotToRemove(facts),
     submodules.length > 0 && `a submodule holds work that exists nowhere else: ${submodules.join(", ")}`,
     repositories.length > 0 && `it holds another repository: ${namePaths(repositories)}`,
