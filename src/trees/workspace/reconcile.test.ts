@@ -79,6 +79,21 @@ test.each(["restore", "sync", "adopt"])("a kill at any step of %s leaves all of 
   for (const state of seen) expect([before, after]).toContainEqual(state);
 });
 
+test("what a killed restore replaced is kept if the file is edited before the next start", async () => {
+  const { root, home, env, workspace, logged, task, stamp } = workspaceFixture(files);
+  const tree = await task();
+  const clean = await stamp(tree);
+  write(tree.path, { a: "precious\n" });
+  for (let step = 1; read(tree.path, "a") !== "a\n"; step++) {
+    await workspace.reconcile(env);
+    const call = JSON.stringify({ root, home, env, step, method: "restore", args: [tree.id, clean, {}] });
+    expect(spawnSync(process.execPath, [program, call], { env }).signal).toBe("SIGKILL");
+  }
+  write(tree.path, { a: "edited\n" });
+  await workspace.reconcile(env);
+  expect([read(tree.path, "a"), read(logged[0].savedIn, "a")]).toEqual(["edited\n", "precious\n"]);
+});
+
 test("a kill at any step of landing leaves the base landed once or not at all", async () => {
   const fixture = workspaceFixture(files);
   const { repo, task, git, commit } = fixture;

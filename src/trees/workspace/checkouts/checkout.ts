@@ -114,11 +114,13 @@ export async function finishCheckout(worktree: WorktreeRecord, commit: string, o
   return updateSubmodules(path, o.env);
 }
 
-export async function updateSubmodules(path: string, env: Environment): Promise<string[]> {
+/** All of them, unless `only` names some. */
+export async function updateSubmodules(path: string, env: Environment, only: string[] = []): Promise<string[]> {
   if (!existsSync(join(path, ".gitmodules"))) return [];
   // `update --init` would write each URL into the user's config; marking them active for this one call does not.
   const git = Git.at(path, env).with({ config: ["submodule.active=."] });
-  const { code, stderr } = await git.attempt(["submodule", "update", "--recursive", "--quiet"]);
+  const pathspecs = only.map((name) => `:(literal)${name}`);
+  const { code, stderr } = await git.attempt(["submodule", "update", "--recursive", "--quiet", "--", ...pathspecs]);
   return code === 0 ? [] : [`Submodules were not initialised: ${stderr}`];
 }
 

@@ -6,12 +6,12 @@ import { BridgeError } from "../../../contract/errors.ts";
 import { newId } from "../../../store/ids.ts";
 import { forEachPaced, mapLimited } from "../../../system/pace.ts";
 import type { Context } from "../context.ts";
-import { Git } from "../git/git.ts";
+import { Git, pathsFromInput } from "../git/git.ts";
 import { gitlinkMode, IndexListing } from "../git/index-listing.ts";
 import { requireLayout } from "../git/layout.ts";
 import { emptyTree, linkMode } from "../git/objects.ts";
 import { ancestorsOf, type GitPath, joinRecords, namePaths, onDisk, signatureOf, statOf } from "../git/paths.ts";
-import { type Entries, setIndex, writeFiles } from "../git/trees.ts";
+import { type Entries, linesOf, setIndex, writeFiles } from "../git/trees.ts";
 import type { WorktreeRecord } from "../inventory.ts";
 import type { Version } from "../stamps/compare.ts";
 import { readContent } from "../stamps/contents.ts";
@@ -20,12 +20,15 @@ import { indexLines } from "../stamps/scanner.ts";
 import { copyEntry, filesUnder, flush, makeParent, removeEmptyParents, removeIfHollow, statInside } from "./disk.ts";
 import type { Look } from "./look.ts";
 
-/** What one path is to become. A part that is left out stays as it is; a null file is deleted. */
-export type Edit = { path: GitPath; file?: Version | { copyOf: Buffer } | null; index?: string[] };
+/**
+ * What one path is to become. A part that is left out stays as it is; a null file is deleted. `tag`
+ * is git's letter for the flags to give its index entry, by default those that it has.
+ */
+export type Edit = { path: GitPath; file?: Version | { copyOf: Buffer } | null; index?: string[]; tag?: string };
 
 type Sides<T> = { before: T; after: T };
 type Side = keyof Sides<unknown>;
-type Step = { path: GitPath; file?: Sides<FileState | null>; index?: Sides<string[]> };
+type Step = { path: GitPath; file?: Sides<FileState | null>; index?: Sides<string[]>; tag?: string };
 
 /** What moves with the files in a sync: the branch, and the commit that git is to take as being merged. */
 type Refs = { branch?: Sides<string> & { name: string }; mergeHead?: Sides<string | null> };
@@ -34,6 +37,7 @@ export type Change = Refs & { edits: Edit[] };
 export type Journal = Refs & { id: string; steps: Step[] };
 
 const filesAtOnce = 8;
+const indexFlags = { "--skip-worktree": /[Ss]/, "--assume-unchanged": /[hs]/ };
 
 /** Holds a change's journal, and its files as plain copies under `before/` and `after/`. */
 export function changeFolder(context: Context, id: string): string {
@@ -117,10 +121,21 @@ function changedMeanwhile(path: GitPath): BridgeError {
   return new BridgeError("busy", `${namePaths([path])} changed while Bridge was at work.`, "Try again.");
 }
 
+/** Replacing an index entry drops its flags, and a file that is absent by design would then count as deleted. */
+function keepingFlags({ git, index: listing }: Look, edit: Edit): Edit {
+  const { path, file, index } = edit;
+  if (!index) return edit;
+  const tag = edit.tag ?? listing.entriesOf(path)[0]?.tag;
+  const isAsIndexed = !!file && "oid" in file && sameIndex(index, linesOf(file));
+  const staysAbsent = isAsIndexed && indexFlags["--skip-worktree"].test(tag ?? "") && !statInside(git.dir, path);
+  return { ...edit, tag, file: staysAbsent ? undefined : file };
+}
+
 /** Saves both sides of every file, and then the journal. Nothing in the checkout changes. */
 async function prepare(context: Context, look: Look, change: Change, id: string, seen: Map<GitPath, string>) {
   const { git } = look;
-  const { edits, ...refs } = change;
+  const { edits: wanted, ...refs } = change;
+  const edits = wanted.map((edit) => keepingFlags(look, edit));
   const folder = changeFolder(context, id);
   const [before, after] = [join(folder, "before"), join(folder, "after")];
   await mkdir(folder, { recursive: true, mode: 0o700 });
@@ -128,10 +143,10 @@ async function prepare(context: Context, look: Look, change: Change, id: string,
   for (const { path, file } of edits) if (file && "oid" in file) objects.set(path, file);
   await writeFiles(git, folder, objects, after);
 
-  const steps = await mapLimited(edits, filesAtOnce, async ({ path, file, index }): Promise<Step> => {
+  const steps = await mapLimited(edits, filesAtOnce, async ({ path, file, index, tag }): Promise<Step> => {
     const dirty = look.dirty.get(path);
     const indexed = index && { before: dirty?.index ?? indexLines(look.index.entriesOf(path)), after: index };
-    if (file === undefined) return { path, index: indexed };
+    if (file === undefined) return { path, index: indexed, tag };
     seen.set(path, fileSignature(git.dir, path));
     const stats = statInside(git.dir, path);
     if (stats?.isFile() || stats?.isSymbolicLink()) {
@@ -147,7 +162,7 @@ async function prepare(context: Context, look: Look, change: Change, id: string,
     if (file && (!staged || ("content" in file && !sameFile(file, staged)))) {
       throw new BridgeError("refused", `The content of ${namePaths([path])} is damaged or gone.`, "Nothing changed.");
     }
-    return { path, file: { before: saved, after: staged }, index: indexed };
+    return { path, file: { before: saved, after: staged }, index: indexed, tag };
   });
 
   await packStaged(git, folder, steps, look);
@@ -212,14 +227,7 @@ async function put(git: Git, folder: string, journal: Journal, side: Side, check
     renameSync(pending, onDisk(root, path));
   });
 
-  const lines = new Map(steps.flatMap(({ path, index }) => (index ? [[path, index[side]] as const] : [])));
-  const intended = [...lines.keys()].filter((path) => lines.get(path)?.[0] === intentToAdd);
-  for (const path of intended) lines.set(path, []);
-  if (lines.size > 0) await setIndex(git, lines, (await emptyTree(git)).length);
-  const present = intended.filter((path) => statInside(root, path)).map((path) => `:(literal)${path}`);
-  if (present.length > 0) {
-    await git.run(["add", "-Nf", "--pathspec-from-file=-", "--pathspec-file-nul"], { input: joinRecords(present) });
-  }
+  await putIndex(git, steps, side);
 
   if (mergeHead) {
     const { gitDir } = requireLayout(root);
@@ -233,21 +241,41 @@ async function put(git: Git, folder: string, journal: Journal, side: Side, check
   if (branch) await git.run(["update-ref", "-m", "bridge sync", branch.name, branch[side], branch[from]]);
 }
 
-/** Takes back a change that a failure or a crash cut short. Whatever has been edited since stays as it is. */
+async function putIndex(git: Git, steps: Step[], side: Side): Promise<void> {
+  const lines = new Map(steps.flatMap(({ path, index }) => (index ? [[path, index[side]] as const] : [])));
+  const intended = [...lines.keys()].filter((path) => lines.get(path)?.[0] === intentToAdd);
+  for (const path of intended) lines.set(path, []);
+  if (lines.size > 0) await setIndex(git, lines, (await emptyTree(git)).length);
+  for (const [flag, tags] of Object.entries(indexFlags)) {
+    const flagged = steps.filter(({ path, tag }) => tags.test(tag ?? "") && lines.get(path)?.[0]?.endsWith(" 0"));
+    const input = joinRecords(flagged.map(({ path }) => path));
+    if (flagged.length > 0) await git.run(["update-index", flag, "-z", "--stdin"], { input });
+  }
+  const present = intended.filter((path) => statInside(git.dir, path)).map((path) => `:(literal)${path}`);
+  if (present.length > 0) await git.run(["add", "-Nf", "--sparse", ...pathsFromInput], { input: joinRecords(present) });
+}
+
+/**
+ * Takes back a change that a failure or a crash cut short. A file that has been edited since stays as it is, and so
+ * does the saved copy of what it was before.
+ */
 export async function takeBackUnfinished(context: Context, worktree: WorktreeRecord, env: Environment): Promise<void> {
   const id = worktree.unfinishedChange;
   if (!id) return;
   const journal = readJournal(context, id);
+  let holdsOnlyCopy = false;
   if (journal) {
     const git = Git.at(worktree.path, env);
     const listing = await IndexListing.read(git);
-    const steps = await mapLimited(journal.steps, filesAtOnce, async ({ path, file, index }): Promise<Step> => {
+    const steps = await mapLimited(journal.steps, filesAtOnce, async ({ path, file, index, tag }): Promise<Step> => {
       const pending = pendingName(journal, path);
       if (statInside(git.dir, pending)) rmSync(onDisk(git.dir, pending));
       const now = indexLines(listing.entriesOf(path));
       const wasSet = index && (sameIndex(now, index.after) || index.after[0] === intentToAdd);
-      const wasWritten = file && sameFile(await fileAt(git.dir, path), file.after);
-      return { path, file: wasWritten ? file : undefined, index: wasSet ? index : undefined };
+      const found = file ? await fileAt(git.dir, path) : null;
+      const wasWritten = file && sameFile(found, file.after);
+      if (file?.before && !wasWritten && !sameFile(found, file.before)) holdsOnlyCopy = true;
+      return { path, file: wasWritten ? file : undefined, index: wasSet ? index : undefined, tag };
     });
     const moved = journal.branch && (await git.commitOf(journal.branch.name)) === journal.branch.after;
     await put(
@@ -257,6 +285,9 @@ export async function takeBackUnfinished(context: Context, worktree: WorktreeRec
       "before",
     );
   }
-  await dropChange(context, id);
+  const savedIn = join(changeFolder(context, id), "before");
+  if (holdsOnlyCopy)
+    context.log.warn({ savedIn }, "bridge: files were edited during a change; earlier copies are kept");
+  else await dropChange(context, id);
   context.inventory.update(worktree.id, { unfinishedChange: undefined });
 }

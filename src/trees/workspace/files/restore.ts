@@ -174,12 +174,12 @@ export async function reverseChange(
   if (!journal) throw new BridgeError("refused", `The saved files are gone from ${folder}.`, "Put them back there.");
   const edits: Edit[] = [];
   let editedSince = false;
-  await forEachPaced(journal.steps, async ({ path, file, index }) => {
+  await forEachPaced(journal.steps, async ({ path, file, index, tag }) => {
     const now = file && (await fileAt(git.dir, path));
     const indexNow = look.dirty.get(path)?.index ?? indexLines(look.index.entriesOf(path));
     if ((now && !sameFile(now, file.after)) || (index && !sameIndex(indexNow, index.after))) editedSince = true;
     const saved = file?.before && { copyOf: onDisk(join(folder, "before"), path) };
-    edits.push({ path, file: saved, index: index?.before });
+    edits.push({ path, file: saved, index: index?.before, tag });
   });
   const plan = { paths: await describeEdits(git.dir, edits), leftAlone: [] };
   if (o.dryRun) return plan;

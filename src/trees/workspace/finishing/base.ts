@@ -64,6 +64,21 @@ export async function remoteOf(git: Git, baseRef: string): Promise<{ remote: str
   return remote ? { remote, name } : null;
 }
 
+/**
+ * The base's tip as a merge with `head` must see it. A squash leaves git no record of what the base already has, so
+ * this is then a stand-in that also has the squashed commit as a parent.
+ */
+export async function tipForMerging(git: Git, { landed }: WorktreeRecord, tip: string, head: string): Promise<string> {
+  if (!landed || !(await holds(git, tip, landed.commit)) || !(await holds(git, head, landed.head))) return tip;
+  const isKnownToGit = (await holds(git, tip, landed.head)) || (await holds(git, head, landed.commit));
+  return isKnownToGit ? tip : commitAsBridge(git, `${tip}^{tree}`, [tip, landed.head], "squashed");
+}
+
+/** Like `isAncestor`, for a commit that garbage collection may have taken. */
+async function holds(git: Git, history: string, commit: string): Promise<boolean> {
+  return !!(await git.commitOf(commit)) && git.isAncestor(commit, history);
+}
+
 /** Whether merging `head` would add nothing to `tip`. */
 export async function addsNothing(git: Git, tip: string, head: string): Promise<boolean> {
   if (!(await git.ask(["merge-base", tip, head]))) return false;
@@ -75,12 +90,12 @@ export async function addsNothing(git: Git, tip: string, head: string): Promise<
 export async function isMerged(git: Git, worktree: WorktreeRecord, head: string): Promise<boolean> {
   const { baseRef, baseCommit, landed } = worktree;
   if (!baseRef || head === baseCommit) return false;
-  if (landed?.head === head) return true;
   const [upstream] = await git.lines(["for-each-ref", "--format=%(upstream)", baseRef]);
   for (const ref of upstream ? [baseRef, upstream] : [baseRef]) {
     const tip = await git.commitOf(ref);
     if (!tip) continue;
-    if (await addsNothing(git, tip, head)) return true;
+    if (landed?.head === head && (await holds(git, tip, landed.commit))) return true;
+    if (await addsNothing(git, await tipForMerging(git, worktree, tip, head), head)) return true;
     // The base may have changed the same lines again since a squash, so look for a commit with the same patch.
     const fork = await forkPoint(git, { ...worktree, baseRef: ref }, head);
     const squashed = await commitAsBridge(git, `${head}^{tree}`, [fork], "squashed");

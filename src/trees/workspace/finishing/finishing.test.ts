@@ -192,3 +192,99 @@ test("an agent can conclude a conflicted sync with git itself, after which there
   sh(tree.path, "git checkout -q --ours a; git add a; git commit -q --no-edit");
   expect([(await sync({ abort: true })).outcome, (await land()).how]).toEqual(["nothing-to-abort", "fast-forward"]);
 });
+
+test.each([{}, { merge: true }])("a commit that takes back squashed work survives a sync with %o", async (how) => {
+  const { repo, env, workspace, tenants, tree, sh, commit, sync, land } = await started();
+  commit(tree.path, { feature: "1" });
+  await land({ squash: true });
+  sh(tree.path, "git rm -q feature; git commit -qm undo");
+  expect((await workspace.sweep({ env, tenants, dryRun: true })).worktrees).toEqual([]);
+  await sync(how);
+  await land({ squash: true });
+  expect([tree.path, repo].map((dir) => "feature" in contentsOf(dir))).toEqual([false, false]);
+});
+
+test.each([
+  ["echo 3 > feature", ["later", "squashed", "first"]],
+  ["rm feature", ["later", "squashed", "first"]],
+  ["true", ["squashed", "first"]],
+])("after a squash made elsewhere, a sync replays only what followed it: %s", async (script, history) => {
+  const { repo, tree, sh, commit, sync, subjects } = await started();
+  for (const feature of ["1", "2"]) commit(tree.path, { feature });
+  sh(repo, "git merge -q --squash bridge/task; git commit -qm squashed");
+  sh(tree.path, `${script}; git commit -qam later || true`);
+  const before = contentsOf(tree.path);
+  await sync();
+  expect([subjects("bridge/task"), contentsOf(tree.path)]).toEqual([history, before]);
+});
+
+test("after a squash and a merging sync, the task's edits to what the base brought are landed", async () => {
+  const { repo, tree, sh, commit, sync, land } = await started();
+  commit(tree.path, { feature: "1" });
+  await land({ squash: true });
+  commit(repo, { b: "theirs\n", added: "1" });
+  await sync({ merge: true });
+  sh(tree.path, "echo mine > b; rm added; git commit -qam more");
+  await land({ squash: true });
+  expect([read(repo, "b"), "added" in contentsOf(repo)]).toEqual(["mine\n", false]);
+});
+
+test("in a sparse checkout, what is absent by design stays so through sync, abort, restore, undo and commit", async () => {
+  const { repo, env, workspace, task, sh, git, commit, stamp } = workspaceFixture({
+    a: "a\n",
+    "far/x": "1",
+    "far/y": "1",
+  });
+  const tree = await task();
+  sh(tree.path, "git sparse-checkout set near");
+  commit(tree.path, { a: "task\n" });
+  sh(repo, "echo base > a; echo 2 > far/x; git rm -q far/y; git commit -qam base");
+  const first = await stamp(tree);
+  await workspace.sync(tree.id, { env, merge: true });
+  await workspace.sync(tree.id, { env, abort: true });
+  expect(await stamp(tree)).toEqual(first);
+
+  await workspace.sync(tree.id, { env, merge: true });
+  write(tree.path, { a: "both\n", "other/new": "1" });
+  await workspace.commit(tree.id, { env, message: "merged" });
+  const second = await stamp(tree);
+  await workspace.restore(tree.id, first, { env });
+  await workspace.undoRestore(tree.id, { env });
+  expect([await stamp(tree), Object.keys(contentsOf(tree.path))]).toEqual([second, ["a", "other/new"]]);
+  expect(git(tree.path, "ls-tree", "-r", "--name-only", "HEAD")).toBe("a\nfar/x\nother/new");
+});
+
+test("a sync moves only the submodules that the base moved and that hold no work of the task's", async () => {
+  const { repo, env, workspace, task, sh, git, makeRepository } = workspaceFixture();
+  const names = ["theirs", "both", "mine"];
+  for (const name of names)
+    sh(repo, `git submodule -q add ${makeRepository(name, { f: "1" })}; git commit -qm ${name}`);
+  const tree = await task();
+  for (const name of ["both", "mine"]) sh(tree.path, `git -C ${name} commit -q --allow-empty -m task`);
+  for (const name of ["theirs", "both"]) {
+    sh(repo, `git -C ../${name} commit -q --allow-empty -m base; git -C ${name} pull -q; git commit -qam bump`);
+  }
+  expect((await workspace.sync(tree.id, { env })).notices).toEqual([
+    expect.stringContaining("moved both, which stays"),
+  ]);
+  expect(names.map((name) => git(tree.path, "-C", name, "log", "-1", "--format=%s"))).toEqual(["base", "task", "task"]);
+});
+
+test("a commit that a hook refuses leaves what was staged as it was", async () => {
+  const { repo, tree, sh, stamp, save } = await started();
+  sh(repo, "cd .git/hooks; printf '#!/bin/sh\\necho untidy; exit 1' > pre-commit; chmod +x pre-commit");
+  sh(tree.path, "echo staged > a; git add a; echo edited > a; echo 1 > new; rm b");
+  const before = await stamp(tree);
+  await expect(save()).rejects.toThrow("untidy");
+  expect(await stamp(tree)).toEqual(before);
+});
+
+test("a commit names what it could not take, and never points at a repository that is no submodule", async () => {
+  const { tree, sh, git, save } = await started();
+  sh(tree.path, "git update-index --assume-unchanged a; echo hidden > a; git init -q empty; git init -q clone");
+  sh(tree.path, "git -C clone commit -q --allow-empty -m inner");
+  await expect(save()).rejects.toMatchObject({ code: "refused", message: expect.stringContaining("a, clone, empty.") });
+  write(tree.path, { new: "1" });
+  expect((await save()).notices).toEqual([expect.stringContaining("Still not committed: a, clone, empty.")]);
+  expect(git(tree.path, "show", "--format=", "--name-only")).toBe("new");
+});

@@ -9,9 +9,9 @@ import { flushed, Git } from "../git/git.ts";
 import { namePaths } from "../git/paths.ts";
 import { runProgram } from "../git/program.ts";
 import { listCheckouts } from "../git/repository.ts";
-import { commitAsUser, mergeCommits, mergeSince, treeOf } from "../git/trees.ts";
+import { commitAsUser, mergeCommits, treeOf } from "../git/trees.ts";
 import type { WorktreeRecord } from "../inventory.ts";
-import { remoteOf, requireBaseRef, requireOwnBranch, requireTip, shortName } from "./base.ts";
+import { remoteOf, requireBaseRef, requireOwnBranch, requireTip, shortName, tipForMerging } from "./base.ts";
 
 /** `title` names the work in a pull request, and in a squash of several commits. */
 export type LandOptions = {
@@ -74,13 +74,9 @@ async function mergeIntoBase(
   if (!baseRef.startsWith("refs/heads/")) {
     throw new BridgeError("refused", `The base, ${base}, is not a local branch.`, "Use `bridge land --pr`.");
   }
-  const { landed } = worktree;
-  const continues = landed && (await git.isAncestor(landed.commit, tip)) && (await git.isAncestor(landed.head, head));
-  // After a squash, git cannot see which of the task's commits the base already has.
-  const wasSquashed = continues && !(await git.isAncestor(landed.head, tip));
-  const { tree, conflicts } = await (wasSquashed
-    ? mergeSince(git, landed.head, tip, head)
-    : mergeCommits(git, tip, head));
+  const theirs = await tipForMerging(git, worktree, tip, head);
+  const wasSquashed = theirs !== tip;
+  const { tree, conflicts } = await mergeCommits(git, theirs, head);
   if (conflicts.size > 0) {
     const message = `The task conflicts with ${base} in ${namePaths([...conflicts.keys()])}.`;
     throw new BridgeError("conflict", message, `Run \`bridge sync ${worktree.slug} --merge\` and resolve it there.`);

@@ -15,7 +15,15 @@ import { treeChanges } from "../git/objects.ts";
 import { displayPath, type GitPath, namePaths } from "../git/paths.ts";
 import { commitAsBridge, commitAsUser, linesOf, mergeCommits, mergeSince, treeOf, writeTree } from "../git/trees.ts";
 import { requireCheckout, type WorktreeRecord } from "../inventory.ts";
-import { addsNothing, remoteOf, requireBaseRef, requireOwnBranch, requireTip, shortName } from "./base.ts";
+import {
+  addsNothing,
+  remoteOf,
+  requireBaseRef,
+  requireOwnBranch,
+  requireTip,
+  shortName,
+  tipForMerging,
+} from "./base.ts";
 
 /** `signal` gives up on a fetch. */
 export type SyncOptions = { env: Environment; merge?: boolean; signal?: AbortSignal };
@@ -44,8 +52,9 @@ export function sync(context: Context, id: WorktreeId, o: SyncOptions): Promise<
     }
     if (await git.isAncestor(tip, head)) return { base, outcome: "up-to-date", conflicts: [], notices };
 
-    const history = await newHistory(git, worktree, head, tip, o.merge);
-    const carried = await carryWork(context, { ...look, git }, head, history.head, tip);
+    const theirs = await tipForMerging(git, worktree, tip, head);
+    const history = await newHistory(git, worktree, { head, tip, theirs }, o.merge);
+    const carried = await carryWork(context, { ...look, git }, head, history.head, theirs);
     const conflicts = [...new Set([...history.conflicts, ...carried.conflicts])];
     if (conflicts.length > 0 && !o.merge) {
       const hint = "Run `bridge sync --merge` to get conflict markers, which you or the agent can resolve.";
@@ -64,9 +73,17 @@ export function sync(context: Context, id: WorktreeId, o: SyncOptions): Promise<
     if (!isOpen) await dropChange(context, journal.id);
     // Refreshed now, the new files are not read again by every later scan.
     await git.attempt(["update-index", "-q", "--unmerged", "--refresh"]);
-    if (carried.movesSubmodule) notices.push(...(await updateSubmodules(worktree.path, o.env)));
+    notices.push(...(await moveSubmodules(look, carried.submodules)));
     return { base, outcome: isOpen ? "conflicted" : history.outcome, conflicts: conflicts.map(displayPath), notices };
   });
+}
+
+/** Checks out the base's commit in each of `moved`, except where the task has uncommitted work of its own. */
+async function moveSubmodules({ git, dirty }: Look, moved: GitPath[]): Promise<string[]> {
+  const [busy, clean] = [moved.filter((path) => dirty.get(path)), moved.filter((path) => !dirty.get(path))];
+  const notices = clean.length > 0 ? await updateSubmodules(git.dir, git.env, clean.map(displayPath)) : [];
+  if (busy.length === 0) return notices;
+  return [...notices, `The base moved ${namePaths(busy)}, which stays as it is: it holds uncommitted work.`];
 }
 
 async function fetchBase(context: Context, worktree: WorktreeRecord, { env, signal }: SyncOptions): Promise<string[]> {
@@ -89,32 +106,17 @@ async function fetchBase(context: Context, worktree: WorktreeRecord, { env, sign
 async function newHistory(
   git: Git,
   worktree: WorktreeRecord,
-  head: string,
-  tip: string,
+  { head, tip, theirs }: Record<"head" | "tip" | "theirs", string>,
   merges = false,
 ): Promise<History> {
   if (await git.isAncestor(head, tip)) return { head: tip, outcome: "fast-forwarded", conflicts: [] };
-  const { landed, baseRef, baseCommit, ownBranch } = worktree;
-  const squashed = landed && (await git.isAncestor(landed.commit, tip)) ? [`^${landed.head}`] : [];
+  const { baseRef, baseCommit, ownBranch } = worktree;
   // What the task started from is not its work, even if the base has been rewritten since.
   const start = baseCommit && (await git.commitOf(baseCommit)) ? [`^${baseCommit}`] : [];
-  const commits = await git.lines([
-    "rev-list",
-    "--reverse",
-    "--topo-order",
-    "--parents",
-    head,
-    `^${tip}`,
-    ...start,
-    ...squashed,
-  ]);
+  const commits = await git.lines(["rev-list", "--reverse", "--topo-order", "--parents", head, `^${theirs}`, ...start]);
   // A rebase would throw away the resolutions that earlier merges hold.
-  if (!merges && commits.every((line) => line.split(" ").length === 2)) {
-    return (await addsNothing(git, tip, head))
-      ? { head: tip, outcome: "rebased", conflicts: [] }
-      : replay(git, commits, tip);
-  }
-  const { tree, conflicts } = await mergeCommits(git, head, tip);
+  if (!merges && commits.every((line) => line.split(" ").length === 2)) return replay(git, commits, tip);
+  const { tree, conflicts } = await mergeCommits(git, head, theirs);
   if (conflicts.size > 0) return { head: null, outcome: "conflicted", conflicts: [...conflicts.keys()] };
   const message = `Merge ${shortName(`${baseRef}`)} into ${ownBranch}\n`;
   return { head: await commitAsUser(git, tree, [head, tip], message), outcome: "merged", conflicts: [] };
@@ -123,9 +125,13 @@ async function newHistory(
 /** Each of `commits` is its id and its parent's. One whose changes the base already has is dropped. */
 async function replay(git: Git, commits: string[], tip: string): Promise<History> {
   let head = tip;
-  for (const [commit = "", parent = ""] of commits.map((line) => line.split(" "))) {
+  for (const [at, line] of commits.entries()) {
+    const [commit = "", parent = ""] = line.split(" ");
     const { tree, conflicts } = await mergeSince(git, parent, head, commit);
-    if (conflicts.size > 0) return { head: null, outcome: "conflicted", conflicts: [...conflicts.keys()] };
+    if (conflicts.size > 0) {
+      const rest = await afterSquash(git, commits.slice(at), tip);
+      return rest ? replay(git, rest, tip) : { head: null, outcome: "conflicted", conflicts: [...conflicts.keys()] };
+    }
     if (tree === (await treeOf(git, head))) continue;
     const format = ["--no-commit-header", "--encoding=UTF-8", "--date=raw", "--format=%an%x00%ae%x00%ad%x00%B"];
     const [name = "", email = "", date = "", message = ""] = (
@@ -135,6 +141,14 @@ async function replay(git: Git, commits: string[], tip: string): Promise<History
     head = await commitAsUser(git.with({ env }), tree, [head], `${message.trimEnd()}\n`);
   }
   return { head, outcome: "rebased", conflicts: [] };
+}
+
+/** A commit conflicts with a squash that also holds later ones. These are the commits past that, if there is one. */
+async function afterSquash(git: Git, commits: string[], tip: string): Promise<string[] | null> {
+  for (const [at, line] of commits.entries()) {
+    if (await addsNothing(git, tip, line.slice(0, line.indexOf(" ")))) return commits.slice(at + 1);
+  }
+  return null;
 }
 
 /** The edits that carry the index and the files from `head` over to `newHead`, or into an open merge with `tip`. */
@@ -172,7 +186,7 @@ function carryWork(context: Context, look: Look, head: string, newHead: string |
       conflicts: [...conflicts.keys()],
       // What the base now tracks is no longer a copy.
       copies: Object.fromEntries(Object.entries(worktree.copies).filter(([path]) => !index.changes.get(path)?.after)),
-      movesSubmodule: [...index.changes.values()].some(({ after }) => after?.mode === gitlinkMode),
+      submodules: [...index.changes].flatMap(([path, { after }]) => (after?.mode === gitlinkMode ? path : [])),
     };
   });
 }

@@ -17,6 +17,7 @@ export const thorough = [
 ];
 
 export const withoutHooks = "core.hooksPath=/dev/null";
+export const pathsFromInput = ["--pathspec-from-file=-", "--pathspec-file-nul"];
 export const flushed = "core.fsync=all";
 
 /** Git, in one folder and with one caller's environment. */
