@@ -65,10 +65,10 @@ test("the queue runs in order, lets --now through, and pauses after a stop or a 
   const { session } = await box.shell("sleep 60", "--detach");
   const queue = (command) => box.json(["send", session, "--detach", command]);
   const waiting = async () => (await box.json(["queue", session])).queue.map(({ text, held }) => [text, held]);
-  for (const command of ["echo dropped", "false", "echo late"]) expect((await queue(command)).state).toBe("queued");
+  for (const command of ["echo dropped", "false", "sleep 2"]) expect((await queue(command)).state).toBe("queued");
   await box.json(["queue", session, "rm", "1"]);
   await box.json(["send", session, "--now", "echo urgent"]);
-  await eventually(async () => (await waiting()).join() === "echo late,true");
+  await eventually(async () => (await waiting()).join() === "sleep 2,true");
   expect((await box.json(["ls"])).sessions).toMatchObject([
     { group: "needs_you", action: "The command exited with code 1." },
   ]);
@@ -79,7 +79,14 @@ test("the queue runs in order, lets --now through, and pauses after a stop or a 
   await box.json(["queue", session, "resume"]);
   expect((await box.json(["wait", session])).text).toBe("later\n");
   const messages = (await box.entries(session)).filter(({ kind }) => kind === "user.message").map(({ text }) => text);
-  expect(messages).toEqual(["sleep 60", "echo urgent", "false", "sleep 61", "echo late", "echo later"]);
+  expect(messages).toEqual(["sleep 60", "echo urgent", "false", "sleep 61", "sleep 2", "echo later"]);
+});
+
+test("a plan is shown with its text, even when the request to accept it comes first", async () => {
+  const box = sandbox();
+  const ask = { kind: "switch_mode", overtaken: { rawInput: { plan: "1. Add the table" } } };
+  const { session } = await box.json([...scripted, "--detach", steps({ ask })]);
+  expect(await box.nextApproval(session)).toMatchObject({ kind: "plan", detail: "1. Add the table" });
 });
 
 test("`edits` allows only ordinary files that really are inside the worktree", async () => {

@@ -30,7 +30,10 @@ export async function followTurn(cli: Cli, turn: Turn, { stream }: { stream: boo
       }
       if (event.type !== "turn.changed" || event.turn !== id) continue;
       hasStarted ||= event.state === "running";
-      if (settled.test(event.state)) return await cli.api.turns.get({ session, turn: id });
+      if (!settled.test(event.state)) continue;
+      const now = await cli.api.turns.get({ session, turn: id });
+      // A pause that is replayed may have been lifted since.
+      if (now.held || settled.test(now.state)) return now;
     }
   } finally {
     answering.close();

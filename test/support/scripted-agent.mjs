@@ -44,8 +44,9 @@ const actions = {
       await pause(everyMs);
     }
   },
-  async ask(call) {
+  async ask({ overtaken, ...call }) {
     const toolCallId = randomUUID();
+    if (overtaken) setTimeout(() => update({ sessionUpdate: "tool_call_update", toolCallId, ...overtaken }), 100);
     const options = ["allow_always", "allow_once", "reject_once"].map((kind) => ({ optionId: kind, kind, name: kind }));
     const began = performance.now();
     const { outcome } = await request("session/request_permission", {

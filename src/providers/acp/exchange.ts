@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type {
   CreateElicitationRequest,
   PromptResponse,
@@ -8,7 +9,7 @@ import type { Failure, Usage } from "../../contract/entries.ts";
 import type { Quirks } from "../catalog.ts";
 import { isStopped, type Outcome, type Prompt } from "../provider.ts";
 import { classify } from "./failures.ts";
-import { bears, cwdOf, isOwnTool, toRequest, toResponse } from "./permissions.ts";
+import { bears, cwdOf, isOwnTool, planOf, toRequest, toResponse } from "./permissions.ts";
 import { toFormResponse, toQuestionRequest } from "./questions.ts";
 import { ToolCalls, textField } from "./tool-calls.ts";
 
@@ -28,6 +29,8 @@ const unheard: Failure = {
 
 /** How long a pending call's arguments must rest before it counts as started. */
 const settleMs = 500;
+const planWaitMs = 2000;
+const pollMs = 25;
 
 /** One prompt and all that the provider sends until it answers. */
 export class Exchange {
@@ -76,7 +79,12 @@ export class Exchange {
   }
 
   async permission({ toolCall, options }: RequestPermissionRequest, signal: AbortSignal) {
-    const call = this.#tools.requested(toolCall);
+    let call = this.#tools.requested(toolCall);
+    // Claude's request can overtake the update that holds the plan, and nobody can accept a plan unseen.
+    for (let waitedMs = 0; call.kind === "switch_mode" && !planOf(call) && waitedMs < planWaitMs; waitedMs += pollMs) {
+      await sleep(pollMs);
+      call = this.#tools.requested({ toolCallId: call.toolCallId });
+    }
     if (this.mcp && isOwnTool(call, this.mcp, this.quirks)) return toResponse({ decision: "allowed" }, options);
     return toResponse(await this.prompt.ask(toRequest(call, this.quirks), { cwd: cwdOf(call), signal }), options);
   }

@@ -16,12 +16,20 @@ export function bears(call: ToolCallUpdate, marks: Marks | undefined): boolean {
   return marks !== undefined && Object.entries(marks).every(holds);
 }
 
+export function planOf({ rawInput, content }: ToolCallUpdate): string {
+  return (
+    textField(rawInput, "plan") ?? (content ?? []).map((item) => textField(item, "content", "text") ?? "").join("")
+  );
+}
+
 export function toRequest(call: ToolCallUpdate, quirks: Quirks): Request {
   const title = clip(call.title ?? "Tool call", limits.entryTextBytes);
   if (call.kind === "switch_mode" || bears(call, quirks.planCall)) {
-    const shown = (call.content ?? []).map((item) => textField(item, "content", "text") ?? "").join("");
-    const detail = clip(textField(call.rawInput, "plan") ?? (shown || title), limits.entryTextBytes);
-    return { kind: "plan", title: "Go ahead with this plan?", detail };
+    return {
+      kind: "plan",
+      title: "Go ahead with this plan?",
+      detail: clip(planOf(call) || title, limits.entryTextBytes),
+    };
   }
   if (writingKinds.has(call.kind ?? "")) {
     const edits = editsOf(call);
