@@ -82,7 +82,9 @@ export function finishCommands(program: Command, cli: Cli): void {
     .option("-m, --message <text>", "the message of the squash or merge commit, or the pull request's title and body")
     .option("--yes", "do not ask")
     .addHelpText("after", examples('bridge land last --squash -m "Fix the login test"', "bridge land last --pr"))
-    .action(async (session: string, { yes, ...options }: Omit<LandInput, "session"> & { yes?: boolean }) => {
+    .action(async (reference: string, { yes, ...options }: Omit<LandInput, "session"> & { yes?: boolean }) => {
+      // `last` may come to mean another task while the question waits.
+      const { session } = await api.conversation.log({ session: reference, limit: 1 });
       let landing = await api.files.land({ session, ...options, dryRun: true });
       if (landing.how !== "already-landed") {
         cli.notice(landingPlan(landing));

@@ -196,7 +196,7 @@ test("an agent can conclude a conflicted sync with git itself, after which there
 test.each([{}, { merge: true }])("a commit that takes back squashed work survives a sync with %o", async (how) => {
   const { repo, env, workspace, tenants, tree, sh, commit, sync, land } = await started();
   commit(tree.path, { feature: "1" });
-  await land({ squash: true });
+  await land({ squash: true, message: "Squashed" });
   sh(tree.path, "git rm -q feature; git commit -qm undo");
   expect((await workspace.sweep({ env, tenants, dryRun: true })).worktrees).toEqual([]);
   await sync(how);
@@ -221,7 +221,7 @@ test.each([
 test("after a squash and a merging sync, the task's edits to what the base brought are landed", async () => {
   const { repo, tree, sh, commit, sync, land } = await started();
   commit(tree.path, { feature: "1" });
-  await land({ squash: true });
+  await land({ squash: true, message: "Squashed" });
   commit(repo, { b: "theirs\n", added: "1" });
   await sync({ merge: true });
   sh(tree.path, "echo mine > b; rm added; git commit -qam more");
