@@ -116,7 +116,9 @@ export class Scanner {
     await forEachPaced(candidates, async (path) => {
       const content = await this.#scanNested(path, git.env, full);
       if (content) nested.set(path, content);
-      if (content && !content.endsWith(DirtyState.clean.digest) && !differences.has(path)) {
+      // Git says nothing of edits inside a submodule, nor of any move of one that is marked assume-unchanged.
+      const unchanged = `${index.entriesOf(path)[0]?.oid}:${DirtyState.clean.digest}`;
+      if (content && content !== unchanged && !differences.has(path)) {
         differences.set(path, { present: true, staged: false });
       }
     });

@@ -95,6 +95,15 @@ test("a nested repository with no commits, and a submodule, contribute their own
   expect(await since(tree, before)).toEqual(diverged({ lib: "modified", nested: "modified" }));
 });
 
+test("a submodule that is marked assume-unchanged still diverges when it moves", async () => {
+  const { repo, task, stamp, since, sh, makeRepository } = workspaceFixture();
+  sh(repo, `git submodule -q add ${makeRepository("lib", { x: "1" })} lib; git commit -qm lib`);
+  const tree = await task();
+  const before = await stamp(tree);
+  sh(tree.path, "git update-index --assume-unchanged lib; echo 2 > lib/x; git -C lib commit -qam two");
+  expect(await since(tree, before)).toEqual(diverged({ lib: "modified" }));
+});
+
 test("stamping writes nothing to the repository and needs no lock", async () => {
   const { repo, task, stamp, since, sh } = workspaceFixture();
   const tree = await task();
