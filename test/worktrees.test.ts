@@ -105,12 +105,35 @@ test("a setup that the daemon's death cuts short is ended, and runs again", asyn
   expect((await box.json(["send", "last", "ls done"])).text).toBe("done\n");
 });
 
+test("a command that arrives during a reclaim waits, and finds the checkout reopened and set up", async () => {
+  const box = sandbox({ files: { ".gitignore": "node_modules\n" } });
+  const teardown = "touch ~/tearing; until test -e ~/go; do sleep 0.05; done";
+  box.configure(`[repos."${box.repo}"]\nsetup = "mkdir -p node_modules"\nteardown = "${teardown}"`);
+  const { session, worktree } = await box.shell("true");
+  const reclaiming = box.api("worktrees/reclaim", { worktree: session });
+  await eventually(() => existsSync(join(box.root, "tearing")));
+  const entering = box.api("worktrees/enter", { worktree: session });
+  await box.api("worktrees/get", { worktree: session });
+  writeFiles(box.root, { go: "" });
+  expect((await reclaiming).reclaimed).toBe(true);
+  await entering;
+  expect(existsSync(join(worktree.path, "node_modules"))).toBe(true);
+});
+
+test("a value that is empty or too small is named in plain words", async () => {
+  const box = sandbox();
+  const problem = async (...args) => (await box.json(args, { code: 2 })).error.message;
+  expect(await problem("commit", "last", "-m", "")).toBe("message must not be empty.");
+  expect(await problem("rewind", "last", "0")).toBe("turns must be more than 0.");
+});
+
 test("discard asks first, and the commands that it prints bring the work back", async () => {
   const box = sandbox();
   const { worktree } = await box.shell("echo precious > new");
   await box.json(["worktree", "discard", "last"], { code: 3 });
   const { rescueRef } = await box.json(["worktree", "discard", "last", "--yes"]);
   expect(existsSync(worktree.path)).toBe(false);
+  expect(await box.bridge(["worktree", "discard", "last"])).toMatchObject({ code: 0, stderr: "" });
   const opened = await box.bridge(["open", "last"], { env: { VISUAL: `git restore --source=${rescueRef} --` } });
   expect([opened.code, read(worktree.path, "new")]).toEqual([0, "precious\n"]);
   expect((await box.bridge(["worktree", "path", worktree.id.slice(0, 6)])).stdout).toBe(`${worktree.path}\n`);

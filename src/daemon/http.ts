@@ -21,7 +21,8 @@ export type Site = {
 };
 
 const Caller = z.object({ cwd: z.string(), env: z.record(z.string(), z.string()), request: z.string() }).partial();
-const Issues = z.object({ issues: z.array(z.object({ path: z.array(z.unknown()), message: z.string() })) });
+const Issue = z.looseObject({ path: z.array(z.unknown()), message: z.string() });
+const Issues = z.object({ issues: z.array(Issue) });
 
 /** Room for the largest environment that Linux lets a process start with. */
 const maxHeaderSize = 4 * 1024 * 1024;
@@ -35,6 +36,13 @@ function callerOf({ headers }: IncomingMessage): z.infer<typeof Caller> {
   }
 }
 
+function describeIssue({ path, message, code, origin, minimum, inclusive }: z.infer<typeof Issue>): string {
+  const name = path.join(".") || "input";
+  if (code !== "too_small") return `${name}: ${message}.`;
+  if (origin === "number") return `${name} must be ${inclusive ? "at least" : "more than"} ${minimum}.`;
+  return minimum === 1 ? `${name} must not be empty.` : `${name}: ${message}.`;
+}
+
 /** Gives the framework's own refusals the same shape as Bridge's. */
 function errorBody({ code, message, data }: ORPCError<string, unknown>) {
   const hint = z.object({ hint: z.string() }).safeParse(data).data?.hint;
@@ -46,7 +54,7 @@ function errorBody({ code, message, data }: ORPCError<string, unknown>) {
   }
   if (code !== "BAD_REQUEST") return { error: { code: "internal", message, hint: "See bridge.log." } };
   const [issue] = Issues.safeParse(data).data?.issues ?? [];
-  const cause = issue ? `${issue.path.join(".") || "input"}: ${issue.message}.` : message;
+  const cause = issue ? describeIssue(issue) : message;
   return { error: { code: "usage", message: cause, hint: "Correct that value and try again." } };
 }
 

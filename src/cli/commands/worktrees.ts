@@ -103,9 +103,9 @@ function worktreeSubcommands(worktree: Command, cli: Cli): void {
     .description("remove a checkout with uncommitted work, after saving that to a rescue ref")
     .option("--yes", "do not ask")
     .action(async (id: string, options: { yes?: boolean }) => {
-      const { id: chosen, path } = await api.worktrees.get({ worktree: id });
+      const { id: chosen, path, state } = await api.worktrees.get({ worktree: id });
       let result = await api.worktrees.discard({ worktree: chosen, dryRun: true });
-      if (result.reclaimed) {
+      if (result.reclaimed && state === "present") {
         cli.notice(
           `This saves ${count(result.paths.length, "uncommitted path")} to a rescue ref, and removes ${path}.`,
         );

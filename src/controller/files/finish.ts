@@ -22,7 +22,7 @@ export async function sync(core: Core, input: { session: string; merge?: boolean
   refuseWhileInUse(core, worktree);
   const synced = await core.workspace.sync(worktree, { ...input, env: readying.env, signal: call.signal });
   await refreshChanges(core, worktree, readying.env);
-  return { ...(await statusOf(core, session.id, call)), ...synced, notices: reopening.concat(synced.notices) };
+  return { ...(await statusOf(core, session.id, call)), ...synced, notices: reopening.notices.concat(synced.notices) };
 }
 
 export async function land(core: Core, input: LandInput, call: Call) {
@@ -45,7 +45,8 @@ export async function check(core: Core, input: { session: string }, call: Call) 
   const signal = AbortSignal.any([core.closing.signal, ...(call.signal ? [call.signal] : [])]);
   const options = { env, onProgress, signal };
   if (core.workspace.command(worktree, "check")?.trusted) {
-    const notices = [...(await openCheckout(core, worktree, options)), ...(await setUpNow(core, worktree, options))];
+    const { notices } = await openCheckout(core, worktree, options);
+    notices.push(...(await setUpNow(core, worktree, options)));
     for (const text of notices) onProgress(`${text}\n`);
   }
   return core.workspace.runCheck(worktree, options);

@@ -9,21 +9,22 @@ const storedChunks = 10;
 
 export type Readying = { env: Environment; onProgress(text: string): void };
 
-/** Reopens a checkout that was reclaimed, and returns what to tell the user. A damaged one is theirs to mend. */
-export async function openCheckout(core: Core, id: WorktreeId, readying: Readying): Promise<string[]> {
+/** Reopens a checkout that was reclaimed, and says what to tell the user. A damaged one is theirs to mend. */
+export async function openCheckout(core: Core, id: WorktreeId, readying: Readying) {
   const { state, path, slug } = core.workspace.get(id);
   if (state === "present" && (await core.workspace.describe(id)).state === "missing") {
     const hint = `\`bridge worktree list\` says why, and \`bridge worktree reopen ${slug}\` mends it if it can.`;
     throw new BridgeError("refused", `The checkout at ${path} is missing.`, hint);
   }
-  const { notices } = await core.workspace.reopen(id, readying);
+  const reopening = await core.workspace.reopen(id, readying);
   core.workspace.touch(id);
-  return notices;
+  return reopening;
 }
 
 /** Called before a message is appended. Throws if the session's checkout cannot be worked in. */
 export async function ensureCheckout(core: Core, session: Session & { worktree: WorktreeId }, readying: Readying) {
-  for (const text of await openCheckout(core, session.worktree, readying)) readying.onProgress(`${text}\n`);
+  const { notices } = await openCheckout(core, session.worktree, readying);
+  for (const text of notices) readying.onProgress(`${text}\n`);
 }
 
 export type TurnCommands = Readying & {

@@ -46,9 +46,8 @@ export async function getWorktree(core: Core, input: ByWorktree, call: Call) {
 
 export async function enter(core: Core, input: ByWorktree, call: Call) {
   const { session, worktree, ...readying } = await resolveWorktree(core, input.worktree, call);
-  const wasReclaimed = core.workspace.get(worktree).state === "reclaimed";
-  const notices = await openCheckout(core, worktree, readying);
-  if (wasReclaimed) notices.push(...(await setUpNow(core, worktree, { ...readying, signal: call.signal })));
+  const { reopened, notices } = await openCheckout(core, worktree, readying);
+  if (reopened) notices.push(...(await setUpNow(core, worktree, { ...readying, signal: call.signal })));
   const { path } = core.workspace.get(worktree);
   const cwd = join(path, session?.subfolder ?? "");
   return { path, cwd: existsSync(cwd) ? cwd : path, variables: core.workspace.variables(worktree), notices };
