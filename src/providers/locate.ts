@@ -1,11 +1,12 @@
 import { execFile } from "node:child_process";
-import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 import { promisify } from "node:util";
 import type { Environment } from "../contract/caller.ts";
 import { BridgeError } from "../contract/errors.ts";
 import type { ProviderState } from "../contract/providers.ts";
 import type { Settings } from "../contract/settings.ts";
+import { isExecutable } from "../system/executable.ts";
 import { type CatalogEntry, catalog, catalogEntry, type Quirks, shellProvider } from "./catalog.ts";
 
 export type Surroundings = { home: string; settings: Settings; env: Environment };
@@ -18,15 +19,6 @@ export function providerNames(settings: Settings): string[] {
 
 export function installFolder(home: string, name: string): string {
   return join(home, "providers", name);
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }
 
 /** Relative folders on PATH are left out: they would be looked up in the agent's own worktree. */

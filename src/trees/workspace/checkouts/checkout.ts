@@ -1,8 +1,9 @@
-import { accessSync, constants, existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Environment } from "../../../contract/caller.ts";
 import { BridgeError } from "../../../contract/errors.ts";
 import { withoutGitVariables } from "../../../contract/git-environment.ts";
+import { isExecutable } from "../../../system/executable.ts";
 import type { Context } from "../context.ts";
 import { Git } from "../git/git.ts";
 import { readIfPresent, requireLayout } from "../git/layout.ts";
@@ -122,13 +123,4 @@ export async function updateSubmodules(path: string, env: Environment, only: str
   const pathspecs = only.map((name) => `:(literal)${name}`);
   const { code, stderr } = await git.attempt(["submodule", "update", "--recursive", "--quiet", "--", ...pathspecs]);
   return code === 0 ? [] : [`Submodules were not initialised: ${stderr}`];
-}
-
-function isExecutable(file: string): boolean {
-  try {
-    accessSync(file, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }

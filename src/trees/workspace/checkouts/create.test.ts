@@ -112,3 +112,12 @@ test("beside a branch named bridge, a task leaves the user's own bridge-* branch
   expect((await task()).branch).toBe("bridge-task-2");
   expect(git(repo, "rev-parse", "bridge-task")).toBe(git(repo, "rev-parse", "main"));
 });
+
+test("an included link leads to the same file outside the checkout, or to the task's own inside it", async () => {
+  const { root, repo, task, sh } = workspaceFixture({ ".gitignore": ".env*\n", ".worktreeinclude": ".env*", own: "1" });
+  write(root, { "secrets/app": "KEY" });
+  sh(repo, "ln -s ../secrets/app .env; ln -s own .env.own");
+  const tree = await task();
+  write(tree.path, { own: "2" });
+  expect([read(tree.path, ".env"), read(tree.path, ".env.own")]).toEqual(["KEY", "2"]);
+});

@@ -1,10 +1,22 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readlinkSync } from "node:fs";
+import { symlink } from "node:fs/promises";
+import { join, resolve } from "node:path";
 import type { Environment } from "../../../contract/caller.ts";
 import type { Context } from "../context.ts";
 import { childOf, copyEntry, makeParent } from "../files/disk.ts";
 import { Git, gitFailure } from "../git/git.ts";
-import { ancestorsOf, type GitPath, joinRecords, onDisk, splitRecords, statOf, toGitPath } from "../git/paths.ts";
+import {
+  ancestorsOf,
+  displayPath,
+  type GitPath,
+  isInside,
+  joinRecords,
+  onDisk,
+  parentOf,
+  splitRecords,
+  statOf,
+  toGitPath,
+} from "../git/paths.ts";
 import type { WorktreeRecord } from "../inventory.ts";
 import { readContent } from "../stamps/contents.ts";
 
@@ -61,6 +73,12 @@ function isVacant(root: string, path: GitPath): boolean {
   return ancestorsOf(path).every(isPassable) && !statOf(onDisk(root, path));
 }
 
+/** Where a link leads, if that is outside its checkout. A relative one would lead nowhere from another checkout. */
+function targetOutside(root: string, path: GitPath): string | null {
+  const target = resolve(root, displayPath(parentOf(path)), readlinkSync(onDisk(root, path), "utf8"));
+  return isInside(target, root) ? null : target;
+}
+
 /** Copies in the user's local files wherever the checkout has nothing, and returns the SHA-256 of each copy. */
 export async function copyLocalFiles(context: Context, worktree: WorktreeRecord, env: Environment) {
   const origin = originOf(context, worktree);
@@ -74,7 +92,8 @@ export async function copyLocalFiles(context: Context, worktree: WorktreeRecord,
     const stats = statOf(from);
     if (!(stats?.isFile() || stats?.isSymbolicLink()) || !isVacant(worktree.path, path)) continue;
     await makeParent(worktree.path, path);
-    await copyEntry(from, to);
+    const outside = stats.isSymbolicLink() && targetOutside(origin, path);
+    await (outside ? symlink(outside, to) : copyEntry(from, to));
     copies.push([path, (await readContent(to))?.content ?? ""]);
   }
   return Object.fromEntries(copies);

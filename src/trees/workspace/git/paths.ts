@@ -24,6 +24,10 @@ export function parentOf(path: GitPath): GitPath {
   return path.slice(0, Math.max(0, path.lastIndexOf("/")));
 }
 
+export function isInside(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(`${folder}/`);
+}
+
 /** The folders above `path`, outermost first, without the root. */
 export function ancestorsOf(path: GitPath): GitPath[] {
   return [...path.matchAll(/\//g)].map((slash) => path.slice(0, slash.index));

@@ -1,14 +1,11 @@
 import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import type { Environment } from "../../../contract/caller.ts";
 import { forEachPaced } from "../../../system/pace.ts";
+import { isInside } from "../git/paths.ts";
 import { ownPids, runProgram } from "../git/program.ts";
 
 /** A process, and every path that it has as its folder, its program or an open file. */
 export type Occupant = { pid: number; name: string; paths: string[] };
-
-export function isInside(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(`${folder}/`);
-}
 
 /** A process may exit while it is being read, and other users' processes cannot be read at all. */
 function orNothing<T>(read: () => T[]): T[] {

@@ -169,6 +169,15 @@ test("reopening refuses while the branch is checked out elsewhere, and makes a d
   expect(read(tree.path, "work")).toBe("1");
 });
 
+test("reopening says so if the commit that was checked out has since been pruned", async () => {
+  const { repo, task, sh, reclaim, reopen } = workspaceFixture();
+  const tree = await task();
+  sh(tree.path, "git switch -q --detach; git commit -q --allow-empty -m lone; git tag mark");
+  await reclaim(tree);
+  sh(repo, "git tag -d mark; git gc -q --prune=now");
+  expect((await reopen(tree)).notices).toContainEqual(expect.stringContaining("is gone from the repository"));
+});
+
 test.each(["rm .git", `rm -r ${gitDir}`, "git add new; rm -r $PWD"])(
   "reopening mends a checkout after %s",
   async (script) => {

@@ -88,12 +88,13 @@ async function targetOf(worktree: WorktreeRecord, env: Environment) {
   for (const candidate of [head, baseRef, baseCommit]) {
     const commit = candidate && (await git.commitOf(candidate));
     if (!commit) continue;
-    if (!branch) return { commit, target: ["--detach", commit], notices: [] };
+    const lost = head && commit !== head ? [`Its commit, ${head.slice(0, 12)}, is gone from the repository.`] : [];
+    if (!branch) return { commit, target: ["--detach", commit], notices: lost };
     await git.run(["branch", "--no-track", "--", branch, commit]);
     return {
       commit,
       target: [branch],
-      notices: [`${branch} had been deleted. It starts again at ${commit.slice(0, 12)}.`],
+      notices: [`${branch} had been deleted. It starts again at ${commit.slice(0, 12)}.`, ...lost],
     };
   }
   throw new BridgeError(

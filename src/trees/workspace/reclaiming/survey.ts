@@ -9,11 +9,19 @@ import { childOf, listFolder } from "../files/disk.ts";
 import type { Git } from "../git/git.ts";
 import { gitlinkMode, IndexListing } from "../git/index-listing.ts";
 import { layoutOf } from "../git/layout.ts";
-import { ancestorsOf, displayPath, type GitPath, onDisk, parentOf, splitRecords, statOf } from "../git/paths.ts";
+import {
+  ancestorsOf,
+  displayPath,
+  type GitPath,
+  isInside,
+  onDisk,
+  parentOf,
+  splitRecords,
+  statOf,
+} from "../git/paths.ts";
 import { runProgram } from "../git/program.ts";
 import { type Entries, writeFiles } from "../git/trees.ts";
 import { sameFile } from "../stamps/dirty-state.ts";
-import { isInside } from "./occupants.ts";
 
 /** What a checkout holds that no checkout of its commit would bring back, read from the file system itself. */
 export type Survey = {

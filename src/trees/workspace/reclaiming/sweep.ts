@@ -10,14 +10,13 @@ import type { Context } from "../context.ts";
 import { scratchRoot, withScratch } from "../files/disk.ts";
 import { isMerged } from "../finishing/base.ts";
 import { Git } from "../git/git.ts";
-import { statOf } from "../git/paths.ts";
+import { isInside, statOf } from "../git/paths.ts";
 import { runProgram } from "../git/program.ts";
 import { listCheckouts } from "../git/repository.ts";
 import { withPrivateObjects } from "../git/trees.ts";
 import { absenceOf, observe, type WorktreeRecord } from "../inventory.ts";
 import { unknownCheckouts } from "../restored.ts";
 import { repoSettingsOf } from "../settings.ts";
-import { isInside } from "./occupants.ts";
 import { type ReclaimOptions, reclaim, type Tenants } from "./reclaim.ts";
 import { breachOf, nominate, policyOf } from "./retention.ts";
 
