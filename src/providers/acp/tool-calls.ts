@@ -89,7 +89,10 @@ export class ToolCalls {
   }
 
   closeAll(): void {
-    for (const tracked of this.#open.values()) this.#end(tracked, "interrupted");
+    for (const tracked of this.#open.values()) {
+      // In a turn that was not stopped it may well have run to its end, as the command of a Codex subagent does.
+      this.#end(tracked, "interrupted", this.isCancelled() ? "" : "The provider did not report how this call ended.");
+    }
   }
 
   #merge(update: ToolCallUpdate): Tracked {
@@ -125,7 +128,7 @@ export class ToolCalls {
     });
   }
 
-  #end(tracked: Tracked, status: ToolEnd["status"]): void {
+  #end(tracked: Tracked, status: ToolEnd["status"], ifSilent = ""): void {
     this.#start(tracked);
     const { call, edits } = tracked;
     this.#open.delete(call.toolCallId);
@@ -135,7 +138,7 @@ export class ToolCalls {
       type: "tool.end",
       call: call.toolCallId,
       status,
-      output: outputOf(tracked),
+      output: outputOf(tracked) || ifSilent,
       exitCode: typeof exit === "number" ? exit : undefined,
       edits: status === "completed" && edits.length > 0 ? edits : undefined,
     });
