@@ -244,3 +244,13 @@ test("a worker's result holds the outcome of the check, which asks first because
   await reach("done");
   expect((await eventually(async () => (await results())[0])).text).toContain("Check: failed.");
 });
+
+test("a terminal that follows the orchestrator is told when a worker waits for approval", async () => {
+  const { box, session } = await task("scripted");
+  const delegate = { tool: ["delegate", { prompt: "touch made", provider: "shell" }] };
+  const { output, done } = box.start(["send", session, steps(delegate, { sleep: 600_000 })]);
+  const { session: worker } = await box.nextApproval();
+  await eventually(() => output.stderr.includes("bridge approvals"));
+  await box.json(["stop", session]);
+  expect((await done).stderr).toContain(`Worker ${worker} is waiting for you.`);
+});

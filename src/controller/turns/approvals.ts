@@ -3,7 +3,7 @@ import { isAbsolute, join, resolve } from "node:path";
 import type { Approval, Request } from "../../contract/agents.ts";
 import type { EntryBody } from "../../contract/entries.ts";
 import { BridgeError } from "../../contract/errors.ts";
-import type { ApprovalId } from "../../contract/ids.ts";
+import type { ApprovalId, SessionId } from "../../contract/ids.ts";
 import type { Reply } from "../../providers/provider.ts";
 import { newId } from "../../store/ids.ts";
 import { realPathWithin } from "../../system/real-path.ts";
@@ -51,6 +51,14 @@ export function resolution(approval: ApprovalId, reply: Reply, by: string, reaso
   return { kind: "approval.resolved", text, data: { approval, decision: reply.decision, by } };
 }
 
+/** Whoever follows a task would otherwise see it stand still, with no sign that a worker waits for them. */
+function tellOrchestrator(core: Core, session: SessionId): void {
+  const { root } = core.agents.get(session);
+  if (root === session) return;
+  const text = `Worker ${session} is waiting for you. See \`bridge approvals\`.`;
+  core.store.outbox.announce({ type: "notice", session: root, text });
+}
+
 /** Gets a request decided. The decision is committed before it is returned, and no answer is never a yes. */
 export async function ask(core: Core, active: ActiveTurn, request: Request, options: AskOptions = {}): Promise<Reply> {
   const { session, turn } = active;
@@ -75,6 +83,7 @@ export async function ask(core: Core, active: ActiveTurn, request: Request, opti
             const suggestedRules = request.command ? suggestPrefixes(request.command)?.map(quoteWords) : undefined;
             core.agents.approvals.open(id, session, turn, { ...request, suggestedRules });
             core.conversations.turns.update(turn, { state: "waiting" });
+            tellOrchestrator(core, session);
           },
         );
         if (verdict !== "ask") {
