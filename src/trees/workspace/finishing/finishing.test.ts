@@ -238,7 +238,8 @@ test("in a sparse checkout, what is absent by design stays so through sync, abor
   const tree = await task();
   sh(tree.path, "git sparse-checkout set near");
   commit(tree.path, { a: "task\n" });
-  sh(repo, "echo base > a; echo 2 > far/x; git rm -q far/y; git commit -qam base");
+  sh(repo, "git rm -q far/y");
+  commit(repo, { a: "base\n", "far/x": "2", "far/z": "1", "near/n": "1" });
   const first = await stamp(tree);
   await workspace.sync(tree.id, { env, merge: true });
   await workspace.sync(tree.id, { env, abort: true });
@@ -250,8 +251,8 @@ test("in a sparse checkout, what is absent by design stays so through sync, abor
   const second = await stamp(tree);
   await workspace.restore(tree.id, first, { env });
   await workspace.undoRestore(tree.id, { env });
-  expect([await stamp(tree), Object.keys(contentsOf(tree.path))]).toEqual([second, ["a", "other/new"]]);
-  expect(git(tree.path, "ls-tree", "-r", "--name-only", "HEAD")).toBe("a\nfar/x\nother/new");
+  expect([await stamp(tree), Object.keys(contentsOf(tree.path))]).toEqual([second, ["a", "near/n", "other/new"]]);
+  expect(git(tree.path, "ls-tree", "-r", "--name-only", "HEAD")).toBe("a\nfar/x\nfar/z\nnear/n\nother/new");
 });
 
 test("a sync moves only the submodules that the base moved and that hold no work of the task's", async () => {

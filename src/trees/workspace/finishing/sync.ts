@@ -13,6 +13,7 @@ import { flushed, Git } from "../git/git.ts";
 import { gitlinkMode } from "../git/index-listing.ts";
 import { treeChanges } from "../git/objects.ts";
 import { displayPath, type GitPath, namePaths } from "../git/paths.ts";
+import { leftOutBySparse } from "../git/sparse.ts";
 import { commitAsBridge, commitAsUser, linesOf, mergeCommits, mergeSince, treeOf, writeTree } from "../git/trees.ts";
 import { requireCheckout, type WorktreeRecord } from "../inventory.ts";
 import {
@@ -179,6 +180,10 @@ function carryWork(context: Context, look: Look, head: string, newHead: string |
     const byPath = new Map<GitPath, Edit>(edits.map((edit) => [edit.path, edit]));
     const setLines = (path: GitPath, lines: string[]) => byPath.set(path, { ...byPath.get(path), path, index: lines });
     for (const [path, { after }] of index.changes) setLines(path, linesOf(after));
+    const added = [...index.changes].flatMap(([path, { before, after }]) => (before ? [] : [[path, after] as const]));
+    for (const path of await leftOutBySparse(git, scratch, new Map(added))) {
+      byPath.set(path, { ...byPath.get(path), path, tag: "S" });
+    }
     const conflicts = new Map([...index.conflicts, ...files.conflicts]);
     for (const [path, lines] of conflicts) setLines(path, lines);
     return {
