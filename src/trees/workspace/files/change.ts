@@ -18,7 +18,7 @@ import { readContent } from "../stamps/contents.ts";
 import { type FileState, intentToAdd, sameFile, sameIndex } from "../stamps/dirty-state.ts";
 import { indexLines } from "../stamps/scanner.ts";
 import { copyEntry, filesUnder, flush, makeParent, removeEmptyParents, removeIfHollow, statInside } from "./disk.ts";
-import type { Look } from "./look.ts";
+import { isCopy, type Look } from "./look.ts";
 
 /**
  * What one path is to become. A part that is left out stays as it is; a null file is deleted. `tag`
@@ -196,7 +196,8 @@ export function objectsIn(lines: string[]): string[] {
 
 /** Content that only the index held would be left to git's garbage collection, so it is saved too. */
 async function packStaged(git: Git, folder: string, steps: Step[], look: Look): Promise<void> {
-  const oids = steps.flatMap(({ path, index }) => (index && look.dirty.get(path) ? objectsIn(index.before) : []));
+  const isWork = (path: GitPath) => look.dirty.get(path) && !isCopy(look.worktree, path);
+  const oids = steps.flatMap(({ path, index }) => (index && isWork(path) ? objectsIn(index.before) : []));
   if (oids.length === 0) return;
   const pack = await git.run(["pack-objects", "--quiet", "--stdout"], { input: `${oids.join("\n")}\n` });
   await writeFile(join(folder, "staged.pack"), pack, { flush: true });

@@ -105,3 +105,13 @@ test("a split has the entry's commit, index and files, or is not made at all", a
   await expect(workspace.split(tree.id, entry, { env, title: "lost" })).rejects.toThrow("not kept");
   expect([existsSync(join(tree.path, "../lost")), git(repo, "branch", "--list", "bridge/lost")]).toEqual([false, ""]);
 });
+
+test("a restore that unstages an included secret keeps no copy of it", async () => {
+  const { home, repo, env, workspace, task, stamp, sh } = workspaceFixture({ ".gitignore": ".env" });
+  write(repo, { ".worktreeinclude": ".env", ".env": "SECRET" });
+  const tree = await task();
+  const clean = await stamp(tree);
+  sh(tree.path, "git add -f .env");
+  await workspace.restore(tree.id, clean, { env });
+  expect([await stamp(tree), sh(home, "ls file-states/changes/*")]).toEqual([clean, "journal.json\n"]);
+});
