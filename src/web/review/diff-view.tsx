@@ -130,6 +130,8 @@ export function DiffView({ session, files, isSplit, takesNotes, ref }: DiffProps
         ref={list}
         data={rows}
         itemSize={20}
+        role="region"
+        aria-label="Diff"
         tabIndex={0}
         className="outline-none"
         onScroll={(offset) => setTop(list.current?.findItemIndex(offset + 1))}
