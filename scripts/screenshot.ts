@@ -15,41 +15,61 @@ const looks = {
   phone: { viewport: { width: 390, height: 800 }, isMobile: true, hasTouch: true },
 };
 
-async function shoot(page, address, path) {
+/** `sign` is text that shows once the screen has loaded, and `act` leads on to a state that has no address. */
+async function shoot(page, [address, sign, act], path) {
   await page.goto(address);
-  await page.getByRole("heading", { level: 1 }).waitFor();
+  await page.getByRole("main").getByText(sign).first().waitFor();
+  await act?.(page);
   await page.waitForTimeout(1200);
   await page.screenshot({ path });
 }
 
+async function shootAll(box, screens) {
+  for (const [look, options] of Object.entries(looks)) {
+    const page = await signIn(browser, box, options);
+    for (const [name, screen] of Object.entries(screens))
+      await shoot(page, screen, join(folder, `${name}-${look}.png`));
+    await page.context().close();
+  }
+}
+
+const press = (name) => (page) => page.getByRole("button", { name }).first().dispatchEvent("click");
+
 await setup();
-const [box, model, browser] = [new Sandbox(), await ModelServer.start(), await launchChromium()];
+const [box, fresh, model, browser] = [new Sandbox(), new Sandbox(), await ModelServer.start(), await launchChromium()];
 try {
   useRealProviders(box, model.url);
-  const { payments, refunds, login, search } = await stageWorkingDay(box, model);
-  const screens = {
-    review: `/s/${payments}?tab=review`,
-    chat: `/s/${payments}`,
-    terminal: `/s/${payments}?tab=terminal`,
-    trace: `/s/${refunds}?tab=trace`,
-    question: `/s/${login}`,
-    workers: `/s/${refunds}`,
-    trees: `/s/${refunds}?tab=trees`,
-    compare: `/s/${search}?tab=compare`,
-    new: "/",
-    search: "/search?text=retry",
-    storage: "/storage",
-    usage: "/usage",
-    setup: "/setup",
-  };
-  await shoot(await signIn(browser, box, { deviceScaleFactor: 2 }), screens.review, "docs/screenshot.png");
-  for (const [look, options] of folder ? Object.entries(looks) : []) {
-    const page = await signIn(browser, box, options);
-    for (const [name, address] of Object.entries(screens))
-      await shoot(page, address, join(folder, `${name}-${look}.png`));
+  const { payments, refunds, login, search, explained } = await stageWorkingDay(box, model);
+  const review = [`/s/${payments}?tab=review`, "idempotencyKey"];
+  const page = await signIn(browser, box, { deviceScaleFactor: 2 });
+  await shoot(page, review, "docs/screenshot.png");
+  await page.context().close();
+  if (folder) {
+    await box.json(["rewind", explained]);
+    await shootAll(fresh, { welcome: ["/", "needs no account"] });
+    await shootAll(box, {
+      review,
+      comment: [...review, press("Comment on line 9")],
+      chat: [`/s/${payments}`, "The agent wants to run"],
+      diverged: [`/s/${explained}`, "Carry on"],
+      restore: [`/s/${explained}`, "Carry on", press("Restore the files")],
+      terminal: [`/s/${payments}?tab=terminal`, "retry-failed-card-charges $"],
+      trace: [`/s/${payments}?tab=trace`, "Stamp"],
+      question: [`/s/${login}`, "Redis"],
+      workers: [`/s/${refunds}`, "Adopt"],
+      trees: [`/s/${refunds}?tab=trees`, "Adopt"],
+      compare: [`/s/${search}?tab=compare`, "NFD"],
+      new: ["/", "claude"],
+      palette: ["/", "claude", (page) => page.getByRole("textbox", { name: "Message" }).press("Control+k")],
+      inbox: ["/", "claude", (page) => page.getByLabel("Show tasks").dispatchEvent("click")],
+      search: ["/search?text=retry", "Tool call"],
+      storage: ["/storage", "Kept"],
+      usage: ["/usage", "By task"],
+      setup: ["/setup", "needs no account"],
+    });
   }
 } finally {
   await browser.close();
-  await box.close();
+  await Promise.all([box.close(), fresh.close()]);
   model.close();
 }

@@ -66,12 +66,14 @@ async function* frameRows({ box, page, long, task }: Side): AsyncGenerator<Row> 
   yield longestFrame("scrolling a 100,000-entry session", await frames(page, 600, "[role=log]", -60));
 
   await paintTime(page, `/s/${long}`, message);
-  const chunks = `${summary}\n\n`.repeat(40).match(/[\s\S]{1,16}/g);
+  const chunks = `${summary}\n\n`.repeat(20).match(/[\s\S]{1,16}/g);
   const prompt = steps(...chunks.flatMap((say) => [{ say }, { sleep: 20 }]));
   await box.api("turns/send", { session: long, provider: "scripted", repo: box.repo, prompt });
   await shownAt(page, "[role=log] .prose", "flaky gateway");
-  yield longestFrame("streaming Markdown into it", await frames(page, 600));
-  await box.api("sessions/stop", { session: long });
+  const lengths: number[] = [];
+  while ((await box.api("turns/get", { session: long })).state === "running")
+    lengths.push(...(await frames(page, 120)));
+  yield longestFrame("streaming Markdown into it", [...lengths, ...(await frames(page, 30))]);
 }
 
 async function editToDiverged({ page, task, worktree }: Side): Promise<Row> {

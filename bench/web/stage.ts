@@ -22,7 +22,10 @@ export async function stage(box: Sandbox, { transcripts, tasks, changedFiles }: 
   const twice = ["--provider", "scripted", "--provider", "scripted"];
   const { turns } = await box.json(["run", ...twice, steps({ write: ["retry.js", retry] }, { say: "Written" })]);
   const [{ session: task, worktree }] = turns;
-  const changes = Array.from({ length: changedFiles - 1 }, (_, n) => [`src/${n % 30}/file-${n}.js`, `// ${n}\n${retry}`]);
+  const changes = Array.from({ length: changedFiles - 1 }, (_, n) => [
+    `src/${n % 30}/file-${n}.js`,
+    `// ${n}\n${retry}`,
+  ]);
   writeFiles(worktree.path, Object.fromEntries(changes));
   await box.json(["send", task, steps({ say: "Written" })]);
   return { box, long, task, worktree: worktree.path };

@@ -30,6 +30,10 @@ export async function stageWorkingDay(box, model) {
     { text: "| State | Set by |\n|---|---|\n| `open` | checkout |\n| `paid` | `markPaid` |" },
   ]);
   await finished(explained);
+  model.cue("Write that down", write("docs/order-states.md", "# Order states\n"), { text: "It is in the docs now." });
+  await box.json(["send", explained, "Write that down."]);
+  await box.json(["commit", explained, "-m", "List the order states"]);
+  await box.json(["land", explained, "--yes"]);
 
   const search = await task(
     "Make search ignore accents",

@@ -1,6 +1,7 @@
 import { oc } from "@orpc/contract";
 import { z } from "zod";
 import { Reference } from "./ids.ts";
+import { SessionSummary } from "./sessions.ts";
 
 export const Folder = z.object({ path: z.string(), isRepository: z.boolean() });
 export type Folder = z.infer<typeof Folder>;
@@ -25,6 +26,10 @@ const pageApi = {
     .route({ summary: "The folders that a partly typed path could mean" })
     .input(z.object({ path: z.string().max(4096) }))
     .output(z.object({ home: z.string(), exact: Folder.nullable(), folders: z.array(Folder) })),
+  summary: oc
+    .route({ summary: "One session, as the list of sessions has it" })
+    .input(z.object({ session: Reference }))
+    .output(SessionSummary),
   defaults: oc
     .route({ summary: "What a new task gets unless it says otherwise" })
     .input(z.object({}))

@@ -55,6 +55,7 @@ class Daemon {
   readonly #terminals = new Terminals();
   /** Set as soon as the server listens, before any request. */
   #access!: Access;
+  #imports = 0;
   #starting: Promise<Controller> | undefined;
   #controller: Controller | undefined;
   #migrationBegun: Promise<void> | undefined;
@@ -68,8 +69,17 @@ class Daemon {
     private readonly log: Log,
   ) {
     this.#addressFile = join(home, "daemon.json");
+    const countedImport: typeof routes.history.import = async (...args) => {
+      this.#imports++;
+      try {
+        return await routes.history.import(...args);
+      } finally {
+        this.#imports--;
+      }
+    };
+    const coreRoutes: typeof routes = { ...routes, history: { ...routes.history, import: countedImport } };
     const router = {
-      ...bind(coreApi, routes, {
+      ...bind(coreApi, coreRoutes, {
         log,
         subjectFor: (path) => this.#core(path),
         explain: (error) => this.#explain(error),
@@ -98,7 +108,8 @@ class Daemon {
   }
 
   get isIdle(): boolean {
-    return this.turns === 0 && !this.#terminals.areRunning && this.state !== "starting" && this.state !== "migrating";
+    const isAtWork = this.turns > 0 || this.#imports > 0 || this.#terminals.areRunning;
+    return !isAtWork && this.state !== "starting" && this.state !== "migrating";
   }
 
   /** Listens first: nothing before that may grow with the history. */

@@ -103,7 +103,8 @@ test("after the daemon is killed mid-turn the open page shows every entry once, 
   const said = () => page.locator("[data-kind='assistant.message']").allInnerTexts();
   await expect.poll(said).toEqual(["Before", "After"]);
   const kinds = () => page.getByRole("article").evaluateAll((rows) => rows.map((row) => row.dataset.kind));
-  const stored = (await box.entries(session)).map(({ kind }) => kind).filter((kind) => !/resolved|result/.test(kind));
+  // The call and how it was settled are told in the row of its request.
+  const stored = (await box.entries(session)).map(({ kind }) => kind).filter((kind) => !/resolved|tool/.test(kind));
   await expect.poll(kinds).toEqual(stored);
   expect(await page.getByRole("button", { name: "Approve" }).count()).toBe(0);
   expect(await page.getByRole("textbox", { name: "Message" }).inputValue()).toBe("typed while it was down");

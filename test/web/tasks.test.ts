@@ -224,3 +224,35 @@ test("inbox rows keep their places under the pointer, and a key goes to what nee
   await page.keyboard.press("Enter");
   await page.getByRole("heading", { name: "Newer" }).waitFor();
 });
+
+test("a page that is not being looked at notifies, once asked to", async () => {
+  const box = sandbox();
+  const { session } = await scripted(box, { say: "Ready" });
+  const page = await open(box, "", { permissions: ["notifications"] });
+  await choose(page, "Settings", "Browser notifications");
+  // A headless browser always has the focus, and no desktop to show anything on.
+  await page.evaluate(`document.hasFocus = () => false;
+    window.shown = [];
+    Notification = class extends Notification {
+      constructor(title, options) { super(title, options); shown.push([title, options.body]); }
+    }`);
+  await box.json(["send", session, "--detach", steps({ ask: { kind: "execute", rawInput: { command: "make it" } } })]);
+  await expect.poll(() => page.evaluate("shown")).toEqual([["Task", "Waiting for you: make it"]]);
+});
+
+test("a task syncs with a base that moved, and its diff goes side by side", async () => {
+  const box = sandbox();
+  const { session, worktree } = await box.shell("echo changed > a.txt");
+  writeFiles(box.repo, { "src/b.txt": "from the base\n" });
+  box.git(box.repo, "commit", "-qam", "Move the base");
+  const page = await open(box, `/s/${session}?tab=review`);
+  await choose(page, "Sync", "Rebase on the base");
+  await sees(page, "Sync with main");
+  expect([read(worktree.path, "src/b.txt"), read(worktree.path, "a.txt")]).toEqual(["from the base\n", "changed\n"]);
+
+  const topOf = async (name) => (await page.getByRole("button", { name, exact: true }).boundingBox()).y;
+  const drop = async () => (await topOf("Comment on line 1")) - (await topOf("Comment on deleted line 1"));
+  await expect.poll(drop).toBeGreaterThan(0);
+  await click(page, "Side by side");
+  await expect.poll(drop).toBe(0);
+});

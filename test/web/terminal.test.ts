@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { writeTranscripts } from "../../bench/history/corpus.ts";
 import { sandbox } from "../support/fixtures.ts";
 import { click, keepPort, region, sees, useBrowser } from "../support/pages.ts";
 import { eventually, isAlive } from "../support/sandbox.ts";
@@ -58,4 +59,21 @@ test("what runs in a terminal ends with it, with the daemon, and by recovery aft
   await box.json(["daemon", "start"]);
   expect(isAlive(orphan)).toBe(false);
   await sees(page, "This terminal has ended");
+});
+
+test("a daemon is not idle, and so is not replaced by an upgrade, while a terminal or an import runs", async () => {
+  const box = sandbox();
+  const { session } = await box.shell("true");
+  const stopsIfIdle = async () => (await box.api("daemon/stop", { ifIdle: true })).stopping;
+  const { terminal } = await box.api("terminals/open", { subject: { session }, cols: 80, rows: 24 });
+  expect(await stopsIfIdle()).toBe(false);
+  await box.api("terminals/close", { terminal });
+
+  const folder = join(box.root, "transcripts");
+  writeTranscripts(folder, [5, ...Array(100).fill(100)]);
+  const importing = box.api("history/import", { paths: [folder] });
+  await eventually(async () => (await box.api("sessions/list", { all: true })).sessions.length > 1);
+  expect(await stopsIfIdle()).toBe(false);
+  await importing;
+  expect(await stopsIfIdle()).toBe(true);
 });

@@ -5,6 +5,8 @@ import type { Call, Core } from "../../controller/core.ts";
 import { resolvePlaced } from "../../controller/files/resolve.ts";
 import { enter } from "../../controller/files/worktrees.ts";
 import { loginCommand } from "../../controller/providers.ts";
+import { summaryOf } from "../../controller/sessions/list.ts";
+import { resolveSession } from "../../controller/sessions/resolve.ts";
 import { Family } from "../../providers/supervision.ts";
 import type { Handlers } from "../router.ts";
 import { type Access, writePrivately } from "./access.ts";
@@ -38,6 +40,7 @@ export const webRoutes: Handlers<typeof webApi, Web> = {
   page: {
     link,
     folders: (_, { path }) => folders(path),
+    summary: async ({ core }, { session }, call) => summaryOf(core, (await resolveSession(core, session, call)).id),
     defaults: ({ core }) => ({ permissions: core.settings().default_permissions }),
   },
   terminals: {

@@ -6,6 +6,7 @@ import { isPicture, Thumbnail } from "../conversation/attachments.tsx";
 import { progress } from "../link/live.ts";
 import { type Problem, problemOf } from "../link/problem.ts";
 import { useCommands } from "../shell/commands.ts";
+import { isTouch } from "../state/media.ts";
 import { saved, useStore } from "../state/store.ts";
 import { Button } from "../ui/button.tsx";
 import { Alert, Progress } from "../ui/states.tsx";
@@ -88,7 +89,9 @@ export function Composer({
     const actions: Record<string, () => unknown> =
       suggestions.length > 0
         ? { ArrowDown: () => move(1), ArrowUp: () => move(-1), Enter: take, Tab: take, Escape: () => setCaret(0) }
-        : { Enter: () => send(event.altKey) };
+        : isTouch.get()
+          ? {}
+          : { Enter: () => send(event.altKey) };
     if (!actions[event.key]) return;
     event.preventDefault();
     actions[event.key]?.();

@@ -5,6 +5,7 @@ import type { Thread } from "../conversation/thread.ts";
 import { api } from "../link/connection.ts";
 import { RepositoryButton } from "../pages/repository.tsx";
 import { isInTurn, useSession } from "../session/context.ts";
+import { isTouch } from "../state/media.ts";
 import { changeView } from "../state/places.ts";
 import { compact } from "../text/format.ts";
 import { Button } from "../ui/button.tsx";
@@ -80,7 +81,7 @@ export function SessionComposer({ thread }: { thread: Thread }) {
       <Composer
         session={session}
         provider={provider}
-        placeholder={isBusy ? "Queue a message. Alt Enter sends it now" : invitation}
+        placeholder={isBusy ? `Queue a message${isTouch.get() ? "" : ". Alt Enter sends it now"}` : invitation}
         sendLabel={isBusy ? "Queue" : "Send"}
         // Until then the user cannot see whether their words would be run as a command.
         disabled={!status}

@@ -188,7 +188,8 @@ function Actions({ entry, isSelected }: { entry: Entry; isSelected: boolean }) {
 }
 
 export const EntryRow = memo(function EntryRow(props: RowProps) {
-  const { entry, outcome, isSelected, pending } = props;
+  const { entry, outcome, isSelected, pending, isRetold } = props;
+  if (isRetold && !isSelected) return null;
   return (
     <article
       data-kind={entry.kind}

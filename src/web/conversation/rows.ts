@@ -4,7 +4,14 @@ import { capitalized } from "../text/format.ts";
 export type EntryOf<Kind extends EntryKind> = Extract<Entry, { kind: Kind }>;
 
 /** An entry as it is drawn: a call with its result and the `permit` that allowed it, or a request with its decision. */
-export type Row = { entry: Entry; outcome?: Entry; permit?: Row; isShell: boolean };
+export type Row = {
+  entry: Entry;
+  outcome?: Entry;
+  permit?: Row;
+  isShell: boolean;
+  /** A call that the next row says better. It is drawn only when selected. */
+  isRetold?: boolean;
+};
 
 function pairingKey({ kind, data }: Entry): string | undefined {
   if (kind === "tool.call" || kind === "tool.result") return `call ${data.call}`;
@@ -39,12 +46,22 @@ function allows({ entry, outcome }: Row, call: Row): boolean {
   return isAllowed && isPermission && call.entry.kind === "tool.call" && !call.permit && call.entry.text === entry.text;
 }
 
+function retells({ entry }: Row, { entry: call, permit }: Row): boolean {
+  if (call.kind !== "tool.call") return false;
+  if (entry.kind === "worker.requested") return call.text === "bridge: delegate";
+  return !permit && entry.kind === "approval.requested" && entry.text === call.text;
+}
+
 export function toRows(entries: Entry[], startsInShell: boolean): Row[] {
   const rows: Row[] = [];
   for (const row of paired(entries, startsInShell)) {
     const before = rows.at(-1);
-    if (before && allows(row, before)) before.permit = row;
-    else rows.push(row);
+    if (before && allows(row, before)) {
+      before.permit = row;
+      continue;
+    }
+    if (before) before.isRetold = retells(row, before);
+    rows.push(row);
   }
   return rows;
 }

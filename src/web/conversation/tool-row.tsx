@@ -9,17 +9,16 @@ import {
   Trash2,
   Wrench,
 } from "lucide-react";
-import { lazy, Suspense } from "react";
 import type { FileEdit } from "../../contract/entries.ts";
 import { headline } from "../../contract/text.ts";
 import { useSession } from "../session/context.ts";
 import { Output } from "../text/markdown.tsx";
 import { Badge } from "../ui/marks.tsx";
-import { Loading } from "../ui/states.tsx";
+import { onDemand } from "../ui/on-demand.tsx";
 import { Fold } from "./fold.tsx";
 import { decidedBy, type EntryOf } from "./rows.ts";
 
-const EditDiff = lazy(() => import("../review/edit-diff.tsx"));
+const EditDiff = onDemand(() => import("../review/edit-diff.tsx"));
 
 const icons = new Map<string | undefined, LucideIcon>(
   Object.entries({
@@ -41,13 +40,7 @@ export function useShortPaths(): (text: string) => string {
 
 export function Edits({ edits = [] }: { edits?: FileEdit[] }) {
   const short = useShortPaths();
-  return (
-    <Suspense fallback={<Loading />}>
-      {edits.map((edit, index) => (
-        <EditDiff key={index} {...edit} path={short(edit.path)} />
-      ))}
-    </Suspense>
-  );
+  return edits.map((edit, index) => <EditDiff key={index} {...edit} path={short(edit.path)} />);
 }
 
 function indented(json: string): string {

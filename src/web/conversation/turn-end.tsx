@@ -5,7 +5,7 @@ import { api } from "../link/connection.ts";
 import { useProviders } from "../link/queries.ts";
 import { useSession } from "../session/context.ts";
 import { changeView } from "../state/places.ts";
-import { compact, dollars } from "../text/format.ts";
+import { compact, dollars, timeOfDay } from "../text/format.ts";
 import { Button } from "../ui/button.tsx";
 import { Alert } from "../ui/states.tsx";
 import type { EntryOf } from "./rows.ts";
@@ -40,7 +40,7 @@ export function TurnEnd({ entry }: { entry: EntryOf<"turn.ended"> }) {
   const tokens = usage && (usage.inputTokens ?? 0) + (usage.cachedTokens ?? 0) + (usage.outputTokens ?? 0);
   const facts = [
     { completed: "Done", failed: "Failed", interrupted: "Interrupted" }[state],
-    new Date(entry.createdAt).toLocaleTimeString(undefined, { timeStyle: "short" }),
+    timeOfDay(entry.createdAt),
     tokens && `${compact(tokens)} tokens`,
     usage?.costUsd && dollars(usage.costUsd),
   ];

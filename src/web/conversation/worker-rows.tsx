@@ -5,8 +5,8 @@ import { useTrees } from "../link/queries.ts";
 import { useSession } from "../session/context.ts";
 import { sessionPath } from "../state/places.ts";
 import { WorkerActions, WorkerBadge } from "../task/workers.tsx";
-import { withTitles } from "../text/format.ts";
 import { Markdown } from "../text/markdown.tsx";
+import { PathList } from "../ui/marks.tsx";
 import type { EntryOf } from "./rows.ts";
 
 export function WorkerRow({ entry }: { entry: EntryOf<"worker.requested" | "worker.result"> }) {
@@ -29,21 +29,27 @@ export function WorkerRow({ entry }: { entry: EntryOf<"worker.requested" | "work
     );
   }
   const { files, status } = entry.data;
+  const result = worker?.result;
+  const facts = [
+    status,
+    files && count(files.length, "file"),
+    result && result.check !== "not run" && `check ${result.check}`,
+  ];
   return (
     <div className="my-2 rounded-lg border">
-      <div className="flex min-h-10 flex-wrap items-center gap-x-2 border-b py-1 pr-1.5 pl-3 text-dim">
+      <div className="flex h-9 items-center gap-2 border-b px-3 text-dim">
         <CornerDownLeft />
         {name}
-        <span className="flex-1 whitespace-nowrap text-xs">
-          {status}
-          {files && ` · ${count(files.length, "file")}`}
-        </span>
-        {worker && <WorkerActions worker={worker} />}
+        <span className="ml-auto shrink-0 text-xs">{facts.filter(Boolean).join(" · ")}</span>
       </div>
-      <Markdown
-        text={withTitles(entry.text ?? "", (id) => (id === worker?.id ? worker.title : undefined))}
-        className="px-3 py-2 text-[13px] text-soft"
-      />
+      <div className="flex flex-col gap-2.5 p-3">
+        <Markdown
+          text={result ? result.summary || "It made no report." : (entry.text ?? "")}
+          className="text-[13px] text-soft"
+        />
+        {!!files?.length && <PathList paths={files.map((path) => ({ path }))} />}
+        <div className="flex gap-2 empty:hidden">{worker && <WorkerActions worker={worker} />}</div>
+      </div>
     </div>
   );
 }

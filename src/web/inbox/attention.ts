@@ -1,7 +1,7 @@
 import { useEffect, useRef } from "react";
 import { BridgeError } from "../../contract/errors.ts";
 import type { SessionSummary } from "../../contract/sessions.ts";
-import { useSessions } from "../link/queries.ts";
+import { useSessions, useWaitingCount } from "../link/queries.ts";
 import { pageTitle } from "../shell/page.tsx";
 import { openSession } from "../state/places.ts";
 import { wantsNotifications } from "../state/preferences.ts";
@@ -38,7 +38,7 @@ function notify({ id, title, since }: SessionSummary, body: string): void {
 export function useAttention(): void {
   const sessions = useSessions().data;
   const title = useStore(pageTitle);
-  const waiting = sessions?.filter(({ group }) => group === "needs_you").length;
+  const waiting = useWaitingCount();
   useEffect(() => {
     document.title = `${waiting ? `(${waiting}) ` : ""}${title ? `${title} · ` : ""}Bridge`;
   }, [waiting, title]);

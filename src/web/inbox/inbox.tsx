@@ -4,6 +4,7 @@ import { useMemo, useState } from "react";
 import { VList } from "virtua";
 import { Link, useRoute } from "wouter";
 import type { SessionSummary } from "../../contract/sessions.ts";
+import { count } from "../../contract/text.ts";
 import { type Answer, queries, useSessions } from "../link/queries.ts";
 import { isDrawerOpen } from "../shell/page.tsx";
 import { sessionPath } from "../state/places.ts";
@@ -28,12 +29,19 @@ function CheckMark({ passed, stale }: LastCheck) {
   );
 }
 
-type RowProps = { session: SessionSummary; depth: number; check?: LastCheck; titleOf(id: string): string | undefined };
+type RowProps = {
+  session: SessionSummary;
+  depth: number;
+  check?: LastCheck;
+  busyWorkers?: number;
+  titleOf(id: string): string | undefined;
+};
 
-function Row({ session, depth, check, titleOf }: RowProps) {
+function Row({ session, depth, check, busyWorkers, titleOf }: RowProps) {
   const { id, title, action, provider, folder, changes, since, state, archived } = session;
   const [isCurrent] = useRoute(sessionPath(id));
-  const place = [provider, depth === 0 && folder && baseName(folder), archived && "archived"]
+  const doing = state === "running" ? "Working" : busyWorkers && `Waiting for ${count(busyWorkers, "worker")}`;
+  const place = [doing, provider, depth === 0 && folder && baseName(folder), archived && "archived"]
     .filter(Boolean)
     .join(" · ");
   return (
@@ -70,6 +78,10 @@ export function Inbox({ all }: { all: boolean }) {
     () => new Map<string, SessionSummary>(sessions?.map((session) => [session.id, session])),
     [sessions],
   );
+  const running = useMemo(
+    () => Map.groupBy(sessions?.filter(({ group }) => group === "running") ?? [], ({ parent }) => parent),
+    [sessions],
+  );
   // While the pointer is over the list its rows say what is true now, but keep their places.
   const [held, setHeld] = useState<InboxRow[] | null>(null);
   const changed = (sessions ?? []).filter(({ changes }) => changes?.files).slice(0, maxChecked);
@@ -98,6 +110,7 @@ export function Inbox({ all }: { all: boolean }) {
               session={byId.get(row.session.id) ?? row.session}
               depth={row.depth}
               titleOf={(id) => byId.get(id)?.title}
+              busyWorkers={running.get(row.session.id)?.length}
               check={checks?.[row.key]}
             />
           )

@@ -2,7 +2,7 @@ import type { QueryKey } from "@tanstack/react-query";
 import type { BridgeEvent } from "../../contract/events.ts";
 import { dropSaved, Store } from "../state/store.ts";
 import { api, connection, whileConnected } from "./connection.ts";
-import { queries, queryClient, refresh } from "./queries.ts";
+import { queries, queryClient, refresh, refreshSummary } from "./queries.ts";
 
 /** The newest line of progress from this page's own slow calls. */
 export const progress = new Store("");
@@ -13,7 +13,7 @@ function staleAfter(event: BridgeEvent): QueryKey[] {
   const lists = [sessions.list.key(), sessions.tree.key()];
   switch (event.type) {
     case "entry.appended":
-      return [...lists, sessions.status.key(own)];
+      return [sessions.tree.key(), sessions.status.key(own)];
     case "head.moved":
     case "session.changed":
       return [...lists, sessions.status.key(own), files.checks.key(), files.diff.key(own), queue.list.key(own)];
@@ -24,7 +24,7 @@ function staleAfter(event: BridgeEvent): QueryKey[] {
         ...[usage.key(), files.checks.key()],
       ];
     case "approval.changed":
-      return [...lists, approvals.key(), sessions.status.key(own)];
+      return [sessions.tree.key(), approvals.key(), sessions.status.key(own)];
     case "worker.changed":
       return [...lists, queries.workers.list.key()];
     case "worktree.changed":
@@ -46,6 +46,7 @@ export function followDaemon(): void {
       if (event.type === "progress" && current.state === "up" && event.request === current.request) {
         progress.set(event.text.trim().split("\n").at(-1) ?? "");
       }
+      if (event.type === "entry.appended" || event.type === "approval.changed") void refreshSummary(event.session);
       for (const key of staleAfter(event)) void refresh(key);
     }
   });

@@ -1,5 +1,5 @@
 import { CircleCheck, CircleDashed } from "lucide-react";
-import { lazy, useState } from "react";
+import { useState } from "react";
 import type { ProviderState } from "../../contract/providers.ts";
 import { api } from "../link/connection.ts";
 import { progress } from "../link/live.ts";
@@ -7,10 +7,11 @@ import { queries, queryClient, useProviders } from "../link/queries.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog, openDialog } from "../ui/dialog.tsx";
 import { Badge } from "../ui/marks.tsx";
+import { onDemand } from "../ui/on-demand.tsx";
 import { Sentence } from "../ui/sentence.tsx";
 import { Loaded, Progress } from "../ui/states.tsx";
 
-const Terminal = lazy(() => import("../terminal/terminal.tsx"));
+const Terminal = onDemand(() => import("../terminal/terminal.tsx"));
 
 const reread = () => queryClient.invalidateQueries({ queryKey: queries.providers.key() });
 

@@ -6,7 +6,7 @@ import type { Hit } from "../../contract/history.ts";
 import { queries, useSessions } from "../link/queries.ts";
 import { Page } from "../shell/page.tsx";
 import { changeQuery, sessionPath } from "../state/places.ts";
-import { baseName } from "../text/format.ts";
+import { baseName, capitalized } from "../text/format.ts";
 import { Button } from "../ui/button.tsx";
 import { openDialog } from "../ui/dialog.tsx";
 import { Ago, Badge } from "../ui/marks.tsx";
@@ -34,7 +34,7 @@ function Result({ session, entry, title, provider, kind, createdAt, active, snip
           <span className="truncate font-medium">{title}</span>
           {!active && <Badge>other branch</Badge>}
           <span className="flex-1 whitespace-nowrap text-dim text-xs">
-            {speakers[kind] ?? kind.replace(".", " ")} · {provider}
+            {speakers[kind] ?? capitalized(kind.replace(".", " "))} · {provider}
           </span>
           <Ago time={createdAt} />
         </span>

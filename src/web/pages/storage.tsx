@@ -1,10 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
 import { byteSize, count } from "../../contract/text.ts";
 import type { ListedWorktree } from "../../contract/workspace.ts";
 import { api } from "../link/connection.ts";
 import { queries } from "../link/queries.ts";
 import { Page, Section } from "../shell/page.tsx";
-import { baseName } from "../text/format.ts";
+import { baseName, dateAndTime } from "../text/format.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog, openDialog } from "../ui/dialog.tsx";
 import { Ago, Badge, PathList } from "../ui/marks.tsx";
@@ -89,6 +90,28 @@ function Checkout({ worktree }: { worktree: ListedWorktree }) {
   );
 }
 
+/** Every task that was ever archived leaves a reclaimed checkout, so few of those are listed unasked. */
+const maxReclaimed = 5;
+
+function CheckoutList({ worktrees }: { worktrees: ListedWorktree[] }) {
+  const [showsAll, setShowsAll] = useState(false);
+  const newestFirst = worktrees.toSorted((a, b) => (b.usedAt ?? "").localeCompare(a.usedAt ?? ""));
+  const hidden = new Set(showsAll ? [] : newestFirst.filter(({ state }) => state === "reclaimed").slice(maxReclaimed));
+  return (
+    <ul className="divide-y">
+      {worktrees.length === 0 && <li className="p-3 text-dim">None yet. Each task gets one.</li>}
+      {newestFirst.map((worktree) => !hidden.has(worktree) && <Checkout key={worktree.id} worktree={worktree} />)}
+      {hidden.size > 0 && (
+        <li className="p-1.5">
+          <Button look="quiet" onClick={() => setShowsAll(true)}>
+            Show {count(hidden.size, "older reclaimed checkout")}
+          </Button>
+        </li>
+      )}
+    </ul>
+  );
+}
+
 function Checkouts() {
   const listed = useQuery(queries.worktrees.list.queryOptions({ input: {} }));
   const inspected = useQuery(
@@ -110,14 +133,7 @@ function Checkouts() {
       }
     >
       <Loaded query={inspected.isPending ? listed : inspected}>
-        {({ worktrees }) => (
-          <ul className="divide-y">
-            {worktrees.length === 0 && <li className="p-3 text-dim">None yet. Each task gets one.</li>}
-            {worktrees.map((worktree) => (
-              <Checkout key={worktree.id} worktree={worktree} />
-            ))}
-          </ul>
-        )}
+        {({ worktrees }) => <CheckoutList worktrees={worktrees} />}
       </Loaded>
     </Section>
   );
@@ -148,11 +164,7 @@ function Snapshots() {
             {snapshots.map(({ file, path, createdAt, bytes, ok, problem }) => (
               <li key={file} className="flex items-center gap-4 px-3 py-2.5">
                 <div className="min-w-0 flex-1">
-                  <p className="font-medium">
-                    {createdAt
-                      ? new Date(createdAt).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })
-                      : "Of an unknown time"}
-                  </p>
+                  <p className="font-medium">{createdAt ? dateAndTime(createdAt) : "Of an unknown time"}</p>
                   <p title={path} className="wrap-anywhere text-dim text-xs">
                     {file}
                     {problem && `: ${problem}`}

@@ -1,4 +1,4 @@
-import { Plus } from "lucide-react";
+import { memo } from "react";
 import { highlight, type Token } from "../text/highlight.ts";
 import { Tokens } from "../text/tokens.tsx";
 import type { Hunk, Line } from "./patch.ts";
@@ -29,22 +29,37 @@ function tokensOf(line: Line): Token[] {
 
 const backgrounds = { " ": "", "+": "bg-added", "-": "bg-deleted" };
 
-type LineProps = { line?: Line; numbers: ("old" | "new")[]; onComment?(line: Line): void };
+const numbered = { both: ["old", "new"], old: ["old"], new: ["new"], none: [] } as const;
 
-export function DiffLine({ line, numbers, onComment }: LineProps) {
+type LineProps = { line?: Line; sides: keyof typeof numbered; onComment?(line: Line): void };
+
+export const DiffLine = memo(function DiffLine({ line, sides, onComment }: LineProps) {
   if (!line) return <div className="bg-wash" />;
   const { sign, text } = line;
-  return (
-    <div className={`group/line code relative flex min-w-0 ${backgrounds[sign]}`}>
-      {numbers.map((side) => (
-        <span
-          key={side}
-          className="min-w-9 shrink-0 select-none whitespace-nowrap pl-1 text-right text-[11px] text-dim"
-        >
+  const gutter = (
+    <>
+      {numbered[sides].map((side) => (
+        <span key={side} className="min-w-9 whitespace-nowrap pl-1 text-right text-[11px] text-dim">
           {line[side]}
         </span>
       ))}
-      <span className={`w-6 shrink-0 select-none text-center ${sign === "+" ? "text-good" : "text-bad"}`}>{sign}</span>
+      <span className={`w-6 text-center ${sign === "+" ? "text-good" : "text-bad"}`}>{sign}</span>
+    </>
+  );
+  return (
+    <div className={`code flex min-w-0 ${backgrounds[sign]}`}>
+      {onComment ? (
+        <button
+          type="button"
+          aria-label={`Comment on ${sign === "-" ? "deleted " : ""}line ${line.new ?? line.old}`}
+          onClick={() => onComment(line)}
+          className="gutter"
+        >
+          {gutter}
+        </button>
+      ) : (
+        <span className="gutter">{gutter}</span>
+      )}
       <span className="min-w-0 flex-1 pr-2">
         {text.length > maxLineChars ? (
           `${text.slice(0, maxLineChars)}… (${text.length - maxLineChars} more characters)`
@@ -52,17 +67,6 @@ export function DiffLine({ line, numbers, onComment }: LineProps) {
           <Tokens tokens={tokensOf(line)} />
         )}
       </span>
-      {onComment && (
-        <button
-          type="button"
-          aria-label={`Comment on ${sign === "-" ? "deleted " : ""}line ${line.new ?? line.old}`}
-          onClick={() => onComment(line)}
-          style={{ width: `${numbers.length * 2.25 + 1.5}rem` }}
-          className="absolute top-0 left-0 flex h-5 items-center justify-end pr-0.5 opacity-0 focus-visible:opacity-100 group-hover/line:opacity-100"
-        >
-          <Plus className="size-4.5 rounded bg-fill p-0.5 text-white" />
-        </button>
-      )}
     </div>
   );
-}
+});

@@ -1,5 +1,5 @@
 import { ChevronRight } from "lucide-react";
-import { type Ref, useImperativeHandle, useMemo, useRef, useState } from "react";
+import { type Ref, useCallback, useImperativeHandle, useMemo, useRef, useState } from "react";
 import { VList, type VListHandle } from "virtua";
 import type { FileDiff } from "../../contract/workspace.ts";
 import { useStore } from "../state/store.ts";
@@ -54,7 +54,8 @@ type DiffProps = { session: string; files: FileDiff[]; isSplit: boolean; takesNo
 export function DiffView({ session, files, isSplit, takesNotes, ref }: DiffProps) {
   const [comments, viewed] = [useStore(commentsOf(session)), useStore(viewedOf(session))];
   const [opened, setOpened] = useState(new Map<string, boolean>());
-  const [top, setTop] = useState<number>();
+  /** The file whose header has scrolled away while its lines are still in view. */
+  const [pinnedPath, setPinnedPath] = useState<string>();
   const list = useRef<VListHandle>(null);
 
   const rows = useMemo(() => {
@@ -99,9 +100,11 @@ export function DiffView({ session, files, isSplit, takesNotes, ref }: DiffProps
     );
   }
 
-  const onComment = takesNotes
-    ? (line: Line) => commentsOf(session).update((all) => [...all, newComment(line)])
-    : undefined;
+  const addComment = useCallback(
+    (line: Line) => commentsOf(session).update((all) => [...all, newComment(line)]),
+    [session],
+  );
+  const onComment = takesNotes ? addComment : undefined;
 
   function draw(row: DiffRow) {
     switch (row.type) {
@@ -110,12 +113,12 @@ export function DiffView({ session, files, isSplit, takesNotes, ref }: DiffProps
       case "note":
         return <p className="truncate bg-accent/5 px-3 py-0.5 font-mono text-[11px] text-dim">{row.text}</p>;
       case "line":
-        return <DiffLine line={row.line} numbers={["old", "new"]} onComment={onComment} />;
+        return <DiffLine line={row.line} sides="both" onComment={onComment} />;
       case "pair":
         return (
           <div className="grid grid-cols-2 divide-x">
-            <DiffLine line={row.pair[0]} numbers={["old"]} onComment={onComment} />
-            <DiffLine line={row.pair[1]} numbers={["new"]} onComment={onComment} />
+            <DiffLine line={row.pair[0]} sides="old" onComment={onComment} />
+            <DiffLine line={row.pair[1]} sides="new" onComment={onComment} />
           </div>
         );
       case "comment":
@@ -123,7 +126,12 @@ export function DiffView({ session, files, isSplit, takesNotes, ref }: DiffProps
     }
   }
 
-  const topRow = top === undefined ? undefined : rows[top];
+  function onScroll(offset: number) {
+    const top = rows[list.current?.findItemIndex(offset + 1) ?? 0];
+    setPinnedPath(top?.type === "file" ? undefined : top?.file.path);
+  }
+
+  const pinned = files.find(({ path }) => path === pinnedPath);
   return (
     <div className="relative min-h-0 min-w-0 flex-1">
       <VList
@@ -134,13 +142,11 @@ export function DiffView({ session, files, isSplit, takesNotes, ref }: DiffProps
         aria-label="Diff"
         tabIndex={0}
         className="outline-none"
-        onScroll={(offset) => setTop(list.current?.findItemIndex(offset + 1))}
+        onScroll={onScroll}
       >
         {(row) => <div key={row.key}>{draw(row)}</div>}
       </VList>
-      {topRow && topRow.type !== "file" && (
-        <div className="absolute inset-x-0 top-0">{header(topRow.file, true, true)}</div>
-      )}
+      {pinned && <div className="absolute inset-x-0 top-0">{header(pinned, true, true)}</div>}
     </div>
   );
 }

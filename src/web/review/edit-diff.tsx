@@ -22,7 +22,7 @@ export default function EditDiff({ path, oldText, newText }: FileEdit) {
     <div className="overflow-hidden rounded-md border">
       <p className="code border-b bg-side px-3 py-1 text-soft">{visible(path)}</p>
       {lines ? (
-        lines.slice(0, shown).map((line) => <DiffLine key={`${line.old} ${line.new}`} line={line} numbers={[]} />)
+        lines.slice(0, shown).map((line) => <DiffLine key={`${line.old} ${line.new}`} line={line} sides="none" />)
       ) : (
         <Output text={newText} />
       )}

@@ -10,7 +10,7 @@ import {
   Network,
   SquareTerminal,
 } from "lucide-react";
-import { lazy, type ReactNode, Suspense, useMemo, useState } from "react";
+import { type ReactNode, useMemo, useState } from "react";
 import { Redirect, useSearch } from "wouter";
 import { SessionComposer } from "../composer/session-composer.tsx";
 import { useThread } from "../conversation/thread.ts";
@@ -23,17 +23,18 @@ import { isWide } from "../state/media.ts";
 import { changeView, sessionPath, type Tab, tabs, type View } from "../state/places.ts";
 import { saved, useStore } from "../state/store.ts";
 import { Button } from "../ui/button.tsx";
-import { Boundary, Failed, Loading } from "../ui/states.tsx";
+import { onDemand } from "../ui/on-demand.tsx";
+import { Boundary, Failed } from "../ui/states.tsx";
 import { SessionContext } from "./context.ts";
 import { DivergenceBar } from "./divergence.tsx";
 import { SessionMenu } from "./session-menu.tsx";
 import { useStatus, useWatchedFiles } from "./watch-files.ts";
 
-const Review = lazy(() => import("../review/review.tsx"));
-const Compare = lazy(() => import("../review/compare.tsx"));
-const Terminal = lazy(() => import("../terminal/terminal.tsx"));
-const Trees = lazy(() => import("../task/trees.tsx"));
-const Trace = lazy(() => import("../task/trace.tsx"));
+const Review = onDemand(() => import("../review/review.tsx"));
+const Compare = onDemand(() => import("../review/compare.tsx"));
+const Terminal = onDemand(() => import("../terminal/terminal.tsx"));
+const Trees = onDemand(() => import("../task/trees.tsx"));
+const Trace = onDemand(() => import("../task/trace.tsx"));
 
 const tabLooks: Record<Tab, { name: string; icon: LucideIcon }> = {
   chat: { name: "Chat", icon: MessageSquare },
@@ -153,9 +154,7 @@ export function SessionPage({ session: id }: { session: string }) {
             aria-label={tabLooks[tab].name}
             className={`flex min-h-0 min-w-0 flex-1 flex-col ${showsChat ? "border-l" : ""}`}
           >
-            <Boundary key={tab}>
-              <Suspense fallback={<Loading />}>{panels[tab]}</Suspense>
-            </Boundary>
+            <Boundary key={tab}>{panels[tab]}</Boundary>
           </section>
         )}
       </div>

@@ -1,5 +1,5 @@
 import { KeyRound, MapPinOff, Unplug } from "lucide-react";
-import { lazy, Suspense, useState } from "react";
+import { useState } from "react";
 import { Route, Switch, useLocation } from "wouter";
 import { useAttention } from "../inbox/attention.ts";
 import { connection } from "../link/connection.ts";
@@ -8,6 +8,7 @@ import { SessionPage } from "../session/session-page.tsx";
 import { useStore } from "../state/store.ts";
 import { Spinner } from "../ui/button.tsx";
 import { DialogHost } from "../ui/dialog.tsx";
+import { onDemand } from "../ui/on-demand.tsx";
 import { Sentence } from "../ui/sentence.tsx";
 import { Boundary, Empty, Loading } from "../ui/states.tsx";
 import { Toasts } from "../ui/toasts.tsx";
@@ -16,10 +17,10 @@ import { useGlobalCommands } from "./global-commands.tsx";
 import { Page } from "./page.tsx";
 import { Sidebar } from "./sidebar.tsx";
 
-const Search = lazy(() => import("../pages/search.tsx"));
-const Storage = lazy(() => import("../pages/storage.tsx"));
-const Usage = lazy(() => import("../pages/usage.tsx"));
-const Setup = lazy(() => import("../pages/setup.tsx"));
+const Search = onDemand(() => import("../pages/search.tsx"));
+const Storage = onDemand(() => import("../pages/storage.tsx"));
+const Usage = onDemand(() => import("../pages/usage.tsx"));
+const Setup = onDemand(() => import("../pages/setup.tsx"));
 
 function Outage() {
   const { state } = useStore(connection);
@@ -51,19 +52,17 @@ function Workspace() {
         <Sidebar />
         <main className="flex min-w-0 flex-1 flex-col">
           <Boundary key={path}>
-            <Suspense fallback={<Loading />}>
-              <Switch>
-                <Route path="/" component={NewTask} />
-                <Route path="/s/:session">{({ session }) => <SessionPage session={session} />}</Route>
-                <Route path="/search" component={Search} />
-                <Route path="/storage" component={Storage} />
-                <Route path="/usage" component={Usage} />
-                <Route path="/setup" component={Setup} />
-                <Page title="Not found">
-                  <Empty icon={MapPinOff} title="Bridge has no page at this address" />
-                </Page>
-              </Switch>
-            </Suspense>
+            <Switch>
+              <Route path="/" component={NewTask} />
+              <Route path="/s/:session">{({ session }) => <SessionPage session={session} />}</Route>
+              <Route path="/search" component={Search} />
+              <Route path="/storage" component={Storage} />
+              <Route path="/usage" component={Usage} />
+              <Route path="/setup" component={Setup} />
+              <Page title="Not found">
+                <Empty icon={MapPinOff} title="Bridge has no page at this address" />
+              </Page>
+            </Switch>
           </Boundary>
         </main>
       </div>

@@ -1,23 +1,34 @@
 import { PanelLeft } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
+import { useWaitingCount } from "../link/queries.ts";
 import { Store } from "../state/store.ts";
 import { Button } from "../ui/button.tsx";
+import { Badge } from "../ui/marks.tsx";
 
 /** On a narrow screen the sidebar is a drawer. */
 export const isDrawerOpen = new Store(false);
 export const pageTitle = new Store("");
 
+function DrawerButton() {
+  const waiting = useWaitingCount();
+  return (
+    <Button
+      look="quiet"
+      icon={PanelLeft}
+      label={waiting > 0 ? `Show tasks: ${waiting} waiting` : "Show tasks"}
+      className="md:hidden"
+      onClick={() => isDrawerOpen.set(true)}
+    >
+      {waiting > 0 && <Badge tone="warn">{waiting}</Badge>}
+    </Button>
+  );
+}
+
 export function Header({ title, detail, children }: { title: string; detail?: ReactNode; children?: ReactNode }) {
   useEffect(() => pageTitle.set(title), [title]);
   return (
     <header className="flex min-h-11 shrink-0 flex-wrap items-center gap-x-2 border-b px-2 md:pl-4">
-      <Button
-        look="quiet"
-        icon={PanelLeft}
-        label="Show tasks"
-        className="md:hidden"
-        onClick={() => isDrawerOpen.set(true)}
-      />
+      <DrawerButton />
       <div className="flex h-11 min-w-0 flex-1 basis-24 items-center gap-2.5">
         <h1 className="truncate font-medium">{title}</h1>
         {detail}

@@ -9,6 +9,8 @@ function media(query: string): Store<boolean> {
 
 /** Room for the conversation and a panel beside it. It is the `wide` breakpoint of styles.css. */
 export const isWide = media("(min-width: 70rem)");
+/** A phone's keyboard has no Shift or Alt to hold. */
+export const isTouch = media("(pointer: coarse)");
 export const prefersDark = media("(prefers-color-scheme: dark)");
 
 /** The time, for labels such as "5m". */

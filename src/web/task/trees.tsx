@@ -184,7 +184,7 @@ function ConversationTree({ session, title, ...selecting }: Selecting & { sessio
       icon={first === branches[0]?.first ? MessageSquare : GitFork}
       title={first === branches[0]?.first && !forks.has(last) ? title : label}
       detail={`${count(entries, "entry", "entries")}${active ? "" : " · not active"}`}
-      badge={last === leaf && <Badge tone="accent">head</Badge>}
+      badge={last === leaf && branches.length > 1 && <Badge tone="accent">head</Badge>}
       actions={
         selecting.selection?.node === first && (
           <Button onClick={() => openSession(session, { entry: last, tab: "chat" })}>Read</Button>

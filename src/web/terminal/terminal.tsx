@@ -72,7 +72,7 @@ function Attached({ subject, title, tools, onRestart }: TerminalProps & { onRest
     <div className="flex min-h-0 flex-1 flex-col">
       <div className="flex h-9.25 shrink-0 items-center gap-1.5 border-b pr-1.5 pl-3 text-dim text-xs">
         <span title={title} className="flex-1 truncate">
-          {ending ?? title}
+          {ending ?? title?.replace(/^\/.*\/worktrees\//, "")}
         </span>
         {terminal && <Key>Shift Esc leaves</Key>}
         {terminal && (

@@ -1,12 +1,20 @@
 const minuteMs = 60_000;
 
+// Making a formatter costs far more than using one.
+const months = new Intl.DateTimeFormat(undefined, { month: "short", year: "numeric" });
+const times = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export const timeOfDay = (time: string) => times.format(new Date(time));
+export const dateAndTime = (time: string) => moments.format(new Date(time));
+
 export function ago(time: string, now: number): string {
   const minutes = Math.floor((now - Date.parse(time)) / minuteMs);
   if (minutes < 1) return "now";
   if (minutes < 60) return `${minutes}m`;
   if (minutes < 24 * 60) return `${Math.floor(minutes / 60)}h`;
   if (minutes < 30 * 24 * 60) return `${Math.floor(minutes / 24 / 60)}d`;
-  return new Date(time).toLocaleDateString(undefined, { month: "short", year: "numeric" });
+  return months.format(new Date(time));
 }
 
 const compactNumbers = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });

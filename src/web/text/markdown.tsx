@@ -1,19 +1,25 @@
 import type { Element } from "hast";
-import { lazy, memo, type ReactNode, Suspense, useState } from "react";
-import ReactMarkdown, { type Components } from "react-markdown";
+import { memo, type ReactNode, useDeferredValue, useState } from "react";
+import formatMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { byteSize } from "../../contract/text.ts";
 import { Button } from "../ui/button.tsx";
 import { CopyButton } from "../ui/marks.tsx";
+import { onDemand } from "../ui/on-demand.tsx";
 import { Boundary } from "../ui/states.tsx";
 import { blocksOf } from "./blocks.ts";
 import { plainOutput, visible } from "./visible.ts";
 
-const Highlighted = lazy(() => import("./highlighted.tsx"));
+const Highlighted = onDemand(
+  () => import("./highlighted.tsx"),
+  ({ code }) => code,
+);
 
 /** Parsing more than this at once would freeze the page. */
 const maxFormattedChars = 30_000;
 const maxBlockChars = 10_000;
+const maxAtOnceChars = 2000;
+const maxParsedBlocks = 1000;
 const maxOutputChars = 20_000;
 
 function CodeBlock({ node }: { node?: Element }) {
@@ -24,9 +30,7 @@ function CodeBlock({ node }: { node?: Element }) {
   return (
     <div className="group/code relative">
       <pre className="code well">
-        <Boundary fallback={code}>
-          <Suspense fallback={code}>{language ? <Highlighted code={code} language={language} /> : code}</Suspense>
-        </Boundary>
+        <Boundary fallback={code}>{language ? <Highlighted code={code} language={language} /> : code}</Boundary>
       </pre>
       <CopyButton
         text={code}
@@ -66,14 +70,25 @@ const components: Components = {
 };
 const plugins = [remarkGfm];
 
-const Block = memo(function Block({ text }: { text: string }) {
-  const plain = <div className="whitespace-pre-wrap">{text}</div>;
-  if (text.length > maxBlockChars && !/^(```|~~~)/.test(text)) return plain;
+/** Blocks that were drawn lately, so that a streamed message is not parsed again when it becomes an entry. */
+const parsed = new Map<string, ReactNode>();
+
+function Formatted({ text }: { text: string }) {
+  const content = parsed.get(text) ?? formatMarkdown({ children: text, remarkPlugins: plugins, components });
+  parsed.delete(text);
+  parsed.set(text, content);
+  if (parsed.size > maxParsedBlocks) parsed.delete(parsed.keys().next().value ?? "");
+  return content;
+}
+
+/** A block that `mayWait` starts as plain text, and is formatted between frames. */
+const Block = memo(function Block({ text, mayWait }: { text: string; mayWait: boolean }) {
+  const isDue = useDeferredValue(true, !mayWait || parsed.has(text));
+  const plain = <div className="whitespace-pre-wrap">{text.trimEnd()}</div>;
+  if (!isDue || (text.length > maxBlockChars && !/^(```|~~~)/.test(text))) return plain;
   return (
     <Boundary fallback={plain}>
-      <ReactMarkdown remarkPlugins={plugins} components={components}>
-        {text}
-      </ReactMarkdown>
+      <Formatted text={text} />
     </Boundary>
   );
 });
@@ -81,10 +96,12 @@ const Block = memo(function Block({ text }: { text: string }) {
 /** An agent's text. HTML in it is shown, never run, and nothing that it names is fetched. */
 export const Markdown = memo(function Markdown({ text, className = "" }: { text: string; className?: string }) {
   const [shownChars, setShownChars] = useState(maxFormattedChars);
+  // A message that grows as it streams has little to parse at any one time.
+  const [mayWait] = useState(text.length > maxAtOnceChars);
   return (
     <div className={`prose ${className}`}>
       {blocksOf(text.slice(0, shownChars)).map((block, index) => (
-        <Block key={index} text={block} />
+        <Block key={index} text={block} mayWait={mayWait} />
       ))}
       {text.length > shownChars && (
         <Button onClick={() => setShownChars(shownChars + maxFormattedChars)}>

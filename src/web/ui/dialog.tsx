@@ -1,10 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
-import { type ReactNode, Suspense } from "react";
+import type { ReactNode } from "react";
 import { progress } from "../link/live.ts";
 import { problemOf } from "../link/problem.ts";
 import { Store, useStore } from "../state/store.ts";
 import { Button } from "./button.tsx";
-import { Alert, Boundary, Loading, Progress } from "./states.tsx";
+import { Alert, Boundary, Progress } from "./states.tsx";
 
 const shown = new Store<{ content: ReactNode; key: number } | null>(null);
 let lastKey = 0;
@@ -14,7 +14,7 @@ export const closeDialog = () => shown.set(null);
 
 export function DialogHost() {
   const dialog = useStore(shown);
-  return <Suspense>{dialog && <Boundary key={dialog.key}>{dialog.content}</Boundary>}</Suspense>;
+  return dialog && <Boundary key={dialog.key}>{dialog.content}</Boundary>;
 }
 
 /** Closing the element, rather than only removing it, gives the focus back. */
@@ -33,7 +33,7 @@ export function Modal({ label, wide, children }: { label: string; wide?: boolean
       onMouseDown={(event) => event.target === event.currentTarget && closeDialog()}
       className={`mx-auto mt-[12vh] max-h-[80dvh] max-w-[calc(100vw-1.5rem)] rounded-xl border border-edge bg-raised text-ink shadow-float backdrop:bg-[#0006] ${wide ? "w-184" : "w-136"}`}
     >
-      <Suspense fallback={<Loading />}>{children}</Suspense>
+      {children}
     </dialog>
   );
 }

@@ -2,7 +2,7 @@ import { Check, Copy } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { now } from "../state/media.ts";
 import { useStore } from "../state/store.ts";
-import { ago } from "../text/format.ts";
+import { ago, dateAndTime } from "../text/format.ts";
 import { visible } from "../text/visible.ts";
 import { Button } from "./button.tsx";
 
@@ -46,7 +46,7 @@ export function Ago({ time, className = "" }: { time: string; className?: string
   return (
     <time
       dateTime={time}
-      title={new Date(time).toLocaleString()}
+      title={dateAndTime(time)}
       className={`shrink-0 text-[11px] text-dim tabular-nums ${className}`}
     >
       {ago(time, useStore(now))}
