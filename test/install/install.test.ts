@@ -62,9 +62,12 @@ async function tryOut(prefix) {
   return { bridge, address, turn };
 }
 
+/** npm blocks this process for minutes, in which a kept connection would die unnoticed. */
+const unkept = { connection: "close" };
+
 async function expectWebUi(url) {
-  const page = await (await fetch(url)).text();
-  const script = await fetch(new URL(/<script[^>]* src="([^"]+)"/.exec(page)[1], url));
+  const page = await (await fetch(url, { headers: unkept })).text();
+  const script = await fetch(new URL(/<script[^>]* src="([^"]+)"/.exec(page)[1], url), { headers: unkept });
   expect(script.headers.get("content-type")).toContain("javascript");
 }
 
@@ -83,7 +86,7 @@ test("from `npm pack` it works, its daemon outlives an upgrade, and the newer ex
   writeFileSync(manifest, readFileSync(manifest, "utf8").replace(/"version": ".*"/, '"version": "99.0.0"'));
   rmSync(join(source, "dist"), { recursive: true });
   packAndInstall();
-  const headers = { authorization: `Bearer ${address.token}`, "content-type": "application/json" };
+  const headers = { ...unkept, authorization: `Bearer ${address.token}`, "content-type": "application/json" };
   const call = async (path, input) =>
     (await fetch(`${address.url}/api/${path}`, { method: "POST", headers, body: JSON.stringify(input) })).status;
   expect([await call("snapshots/create", {}), await call("history/search", { text: "id" })]).toEqual([200, 200]);
