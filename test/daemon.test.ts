@@ -1,4 +1,4 @@
-import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sandbox } from "./support/fixtures.ts";
@@ -66,6 +66,15 @@ test("a newer executable replaces an idle daemon, and leaves a busy one alone", 
   writeFileSync(join(box.home, "daemon.json"), JSON.stringify(old));
   expect((await box.bridge(["stop", "last"])).stderr).toContain("older build");
   expect(box.daemon.pid).toBe(old.pid);
+
+  box.configure(
+    `[repos."${box.repo}"]\ncheck = "touch $HOME/checking; while [ -e $HOME/checking ]; do sleep 0.1; done"`,
+  );
+  const checking = box.api("files/check", { session: "last" });
+  await eventually(() => existsSync(join(box.root, "checking")));
+  expect((await box.bridge(["ls"])).stderr).toContain("older build");
+  rmSync(join(box.root, "checking"));
+  await checking;
   await box.json(["ls"]);
   expect(box.daemon.pid).not.toBe(old.pid);
 });

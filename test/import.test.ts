@@ -138,7 +138,7 @@ test("a file that fails part-way leaves nothing of its session", async () => {
   const entry = (id) => ({ type: "entry", id, parent: null, kind: "user.message", text: "zebra", data: {} });
   const ids = Array.from({ length: 500 }, (_, i) => i.toString(16).padStart(16, "0"));
   const header = { type: "bridge.session", version: 1, id: "f".repeat(16), provider: "claude" };
-  const report = await box.json(["import", save(box, "t", [header, ...[...ids, leaf].map(entry)])]);
+  const report = await box.json(["import", save(box, "t", [header, ...[...ids, leaf].map(entry)])], { code: 1 });
   expect(report).toMatchObject({ sessions: [], files: [{ problem: expect.stringContaining("belongs to session") }] });
   expect((await box.json(["search", "zebra"])).hits).toEqual([]);
   expect((await box.json(["import", save(box, "t", [header, ...ids.map(entry)])])).entries).toBe(500);

@@ -82,6 +82,15 @@ test("the queue runs in order, lets --now through, and pauses after a stop or a 
   expect(messages).toEqual(["sleep 60", "echo urgent", "false", "sleep 61", "sleep 2", "echo later"]);
 });
 
+test("an @word that names no readable file is only text", async () => {
+  const box = sandbox();
+  const { session } = await box.shell("ln -s loop loop");
+  const prompt = `@a.txt/under @loop @${"x".repeat(300)} @someone @src @a.txt`;
+  expect((await box.json(["send", session, "--provider", "scripted", prompt])).state).toBe("completed");
+  const { data } = (await box.entries(session)).findLast(({ kind }) => kind === "user.message");
+  expect(data.attachments.map(({ name }) => name)).toEqual(["a.txt"]);
+});
+
 test("a plan is shown with its text, even when the request to accept it comes first", async () => {
   const box = sandbox();
   const ask = { kind: "switch_mode", overtaken: { rawInput: { plan: "1. Add the table" } } };
@@ -100,7 +109,7 @@ test("`edits` allows only ordinary files that really are inside the worktree", a
   const linked = [".claude/settings.json", "shared/claude/new.json", ".codex/config.toml", "shared/codex.toml"];
   const allowed = ["a.txt", "shared/claude.md", join(worktree.path, "new/deep/file.txt")];
   const denied = ["../x", "out/a.txt", "out/../x", "dangling", ".git", "src/.Claude/settings.json", "bridge.toml"];
-  denied.push(...linked);
+  denied.push(".husky/pre-commit", ...linked);
   const edit = (...paths) => ({ ask: { kind: "edit", locations: paths.map((path) => ({ path })) } });
   const prompt = steps(...[...allowed, ...denied].map((path) => edit(path)), edit(), edit("a.txt", "../x"));
   const { text } = await box.json(["send", session, "--unattended", prompt]);

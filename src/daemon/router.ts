@@ -31,6 +31,8 @@ type Binding<Subject> = {
   subjectFor(path: string): Promise<Subject> | Subject;
   /** May give a better error in place of one that a handler threw. */
   explain?(error: unknown): Promise<unknown>;
+  /** Holds each call until it is answered, or its stream has begun. */
+  underWay?: Set<object>;
   log: Log;
 };
 
@@ -38,7 +40,7 @@ type Binding<Subject> = {
 export function bind<C extends Contract, Subject>(
   contract: C,
   handlers: Handlers<C, Subject>,
-  { subjectFor, explain, log }: Binding<Subject>,
+  { subjectFor, explain, underWay, log }: Binding<Subject>,
 ): Record<string, AnyRouter> {
   const bindOne = (area: string, name: string, procedure: AnyContractProcedure) =>
     new Procedure({
@@ -51,10 +53,13 @@ export function bind<C extends Contract, Subject>(
         // The types above have matched each handler to its procedure; a loop over names cannot repeat that.
         const handle = handlers[area]?.[name] as (subject: Subject, input: unknown, call: Call) => unknown;
         const call = { ...caller, signal: signal ? AbortSignal.any([signal, closed]) : closed };
+        underWay?.add(call);
         try {
           return await handle(await subjectFor(`${area}.${name}`), input, call);
         } catch (error) {
           throw toWireError((await explain?.(error)) ?? error, log);
+        } finally {
+          underWay?.delete(call);
         }
       },
     });

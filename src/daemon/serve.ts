@@ -53,9 +53,9 @@ class Daemon {
   readonly #server;
   readonly #addressFile: string;
   readonly #terminals = new Terminals();
+  readonly #calls = new Set<object>();
   /** Set as soon as the server listens, before any request. */
   #access!: Access;
-  #imports = 0;
   #starting: Promise<Controller> | undefined;
   #controller: Controller | undefined;
   #migrationBegun: Promise<void> | undefined;
@@ -69,18 +69,10 @@ class Daemon {
     private readonly log: Log,
   ) {
     this.#addressFile = join(home, "daemon.json");
-    const countedImport: typeof routes.history.import = async (...args) => {
-      this.#imports++;
-      try {
-        return await routes.history.import(...args);
-      } finally {
-        this.#imports--;
-      }
-    };
-    const coreRoutes: typeof routes = { ...routes, history: { ...routes.history, import: countedImport } };
     const router = {
-      ...bind(coreApi, coreRoutes, {
+      ...bind(coreApi, routes, {
         log,
+        underWay: this.#calls,
         subjectFor: (path) => this.#core(path),
         explain: (error) => this.#explain(error),
       }),
@@ -108,7 +100,7 @@ class Daemon {
   }
 
   get isIdle(): boolean {
-    const isAtWork = this.turns > 0 || this.#imports > 0 || this.#terminals.areRunning;
+    const isAtWork = this.turns > 0 || this.#calls.size > 0 || this.#terminals.areRunning;
     return !isAtWork && this.state !== "starting" && this.state !== "migrating";
   }
 

@@ -97,7 +97,9 @@ export function historyCommands(program: Command, cli: Cli): void {
     .description("import Claude Code and Codex transcripts, or Bridge's exports; adds only what is new")
     .addHelpText("after", examples("bridge import", "bridge import ~/backup/projects session.jsonl"))
     .action(async (paths: string[]) => {
-      cli.print(await cli.withProgress((api) => api.history.import({ paths })), (report) => showImport(cli, report));
+      const report = await cli.withProgress((api) => api.history.import({ paths }));
+      cli.print(report, () => showImport(cli, report));
+      if (paths.length > 0 && report.skipped > 0 && report.entries + report.unchanged === 0) process.exitCode = 1;
     });
 
   program

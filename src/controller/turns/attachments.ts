@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { accessSync, constants, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Attachment } from "../../contract/entries.ts";
@@ -39,18 +39,26 @@ export function decodeUploads(uploads: Upload[] = []): AttachedFile[] {
   throw new BridgeError("too_large", message, "Put the file in the worktree and name it in the message.");
 }
 
+/** Any word can follow an `@`, so one that the system cannot even look up is no error. */
+function mentionablePath(root: string, candidate: string): string | null {
+  try {
+    const path = realPathWithin(root, candidate);
+    if (!path) return null;
+    accessSync(join(root, path), constants.R_OK);
+    const stats = statSync(join(root, path));
+    return stats.isFile() && stats.size <= maxMentionBytes ? path : null;
+  } catch {
+    return null;
+  }
+}
+
 /** The files of the worktree that `@path` names. Any other `@word` is only text, and so is a copied secret. */
 export function mentionedFiles(prompt: string, worktree: WorktreeRecord, cwd: string): AttachedFile[] {
   const mentions = [...prompt.matchAll(/(?:^|[\s(])@(?:"([^"\n\0]{1,1000})"|([^\s"\0]{1,1000}))/g)];
   const paths = mentions.slice(0, 200).flatMap(([, quoted, bare = ""]) => {
     const spellings = quoted ? [quoted] : [bare, bare.replace(/[.,;:!?)]+$/, "")];
     const candidates = spellings.flatMap((spelling) => [resolve(cwd, spelling), resolve(worktree.path, spelling)]);
-    const found = candidates
-      .map((candidate) => realPathWithin(worktree.path, candidate))
-      .find((path) => {
-        const stats = path ? statSync(join(worktree.path, path), { throwIfNoEntry: false }) : undefined;
-        return stats?.isFile() && stats.size <= maxMentionBytes;
-      });
+    const found = candidates.map((candidate) => mentionablePath(worktree.path, candidate)).find(Boolean);
     return found && !Object.hasOwn(worktree.copies, Buffer.from(found).toString("latin1")) ? [found] : [];
   });
   const unique = [...new Set(paths)].slice(0, limits.attachmentsPerMessage);

@@ -20,6 +20,8 @@ export type PermissionFacts = {
 /** Writing these changes what runs without asking: git's hooks, Bridge's commands, a provider's own allowances. */
 export const guardedNames = new Set([
   ".git",
+  ".githooks",
+  ".husky",
   "bridge.toml",
   ".worktreeinclude",
   ".claude",

@@ -43,8 +43,11 @@ export async function fromLsof(env: Environment): Promise<Occupant[]> {
   return occupants;
 }
 
-export async function occupantsOf(folder: string, env: Environment): Promise<Occupant[]> {
-  const all = await (existsSync("/proc/self/fd") ? fromProc() : fromLsof(env));
+export function allProcesses(env: Environment): Promise<Occupant[]> {
+  return existsSync("/proc/self/fd") ? fromProc() : fromLsof(env);
+}
+
+export function occupantsOf(folder: string, all: Occupant[]): Occupant[] {
   return all.filter(
     ({ pid, paths }) => pid !== process.pid && !ownPids.has(pid) && paths.some((path) => isInside(path, folder)),
   );

@@ -13,7 +13,7 @@ import { displayPath } from "../git/paths.ts";
 import { commitAsBridge, type Entries, writeTree } from "../git/trees.ts";
 import type { WorktreeRecord } from "../inventory.ts";
 import { gatherFacts, inspect, unanswered, whyNotRemovable } from "./inspect.ts";
-import { occupantsOf } from "./occupants.ts";
+import { allProcesses, type Occupant, occupantsOf } from "./occupants.ts";
 import { markTime, removeCheckout } from "./remove.ts";
 import { asideParts } from "./set-aside.ts";
 import { reasonsNotToRemove, reasonsOfOccupants } from "./verdict.ts";
@@ -27,14 +27,20 @@ export type Tenants = {
   vacate(id: WorktreeId): Promise<void>;
 };
 
-/** `unasked` marks a run by the schedule, which no person watches. */
-export type ReclaimOptions = RunOptions & { tenants: Tenants; dryRun?: boolean; unasked?: boolean };
+export type ReclaimOptions = RunOptions & {
+  tenants: Tenants;
+  dryRun?: boolean;
+  /** A run by the schedule, which no person watches. */
+  unasked?: boolean;
+  /** Lets the dry runs of one listing share one reading of the processes. */
+  processes?: Promise<Occupant[]>;
+};
 
 const kept = (reasons: string[]): Reclamation => ({ reclaimed: false, reasons, setAside: [], notices: [] });
 
 async function whoNeedsIt({ id, path }: WorktreeRecord, o: ReclaimOptions): Promise<string[]> {
-  const strangers = await Promise.all([occupantsOf(path, o.env), o.tenants.processes(id)]).then(
-    ([occupants, theirs]) => reasonsOfOccupants(occupants.filter(({ pid }) => !theirs.includes(pid))),
+  const strangers = await Promise.all([o.processes ?? allProcesses(o.env), o.tenants.processes(id)]).then(
+    ([all, theirs]) => reasonsOfOccupants(occupantsOf(path, all).filter(({ pid }) => !theirs.includes(pid))),
     (error) => [unanswered(error)],
   );
   return [...o.tenants.reasons(id), ...strangers];

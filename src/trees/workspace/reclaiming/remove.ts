@@ -10,7 +10,7 @@ import { flushed, Git } from "../git/git.ts";
 import { type GitPath, namePaths, statOf } from "../git/paths.ts";
 import { observe, type WorktreeRecord } from "../inventory.ts";
 import { anchorCommits, carriedFiles } from "./git-state.ts";
-import { occupantsOf } from "./occupants.ts";
+import { allProcesses, occupantsOf } from "./occupants.ts";
 import { asideParts, move, putBack, setAside } from "./set-aside.ts";
 import { findIn } from "./survey.ts";
 import { reasonsOfOccupants } from "./verdict.ts";
@@ -61,7 +61,7 @@ export async function removeCheckout(context: Context, found: WorktreeRecord, o:
     await context.stamper.release(id);
     renameSync(path, limbo);
     // Processes first: one that writes and exits in between still leaves its mark on the files.
-    const reasons = reasonsOfOccupants(await occupantsOf(limbo, o.env));
+    const reasons = reasonsOfOccupants(occupantsOf(limbo, await allProcesses(o.env)));
     const changed = await changedSince(o.marker, limbo, o.gitDir);
     if (changed.length > 0) reasons.push(`it changed while it was being checked: ${namePaths(changed)}`);
     if (reasons.length > 0) {

@@ -167,6 +167,7 @@ async function hiddenDifferences(git: Git, index: IndexListing, saved: Entries, 
     const entry = saved.has(path) ? saved.get(path) : index.entriesOf(path)[0];
     if (entry && entry.mode !== gitlinkMode) expected.set(path, entry);
   });
+  if (expected.size === 0) return [];
   const fresh = join(scratch, newId());
   await writeFiles(git, scratch, expected, fresh);
   const differing: GitPath[] = [];

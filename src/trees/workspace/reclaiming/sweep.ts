@@ -17,6 +17,7 @@ import { withPrivateObjects } from "../git/trees.ts";
 import { absenceOf, observe, type WorktreeRecord } from "../inventory.ts";
 import { unknownCheckouts } from "../restored.ts";
 import { repoSettingsOf } from "../settings.ts";
+import { allProcesses } from "./occupants.ts";
 import { type ReclaimOptions, reclaim, type Tenants } from "./reclaim.ts";
 import { breachOf, nominate, policyOf } from "./retention.ts";
 
@@ -102,12 +103,15 @@ export type ListOptions = { env: Environment; tenants: Tenants; inspect?: boolea
 export async function listWorktrees(context: Context, o: ListOptions): Promise<ListedWorktree[]> {
   const all = context.inventory.inPhase("present", "creating", "reclaiming", "reopening", "removing", "reclaimed");
   const known = all.filter(({ repository }) => !o.repository || repository === o.repository);
+  const processes = o.inspect ? allProcesses(o.env) : undefined;
+  // Its failure becomes each checkout's reason, and there may be no checkout to await it.
+  processes?.catch(() => {});
   const listed = await mapLimited(known, 2, async (worktree): Promise<ListedWorktree> => {
     const { id, slug, kind, phase, path, repositoryPath, usedAt } = worktree;
     const looks = o.inspect && phase === "present";
     const [bytes, verdict] = await Promise.all([
       looks && kind !== "here" ? sizeOf(path) : null,
-      looks ? reclaim(context, id, { ...o, dryRun: true }).catch(keptBy) : null,
+      looks ? reclaim(context, id, { ...o, processes, dryRun: true }).catch(keptBy) : null,
     ]);
     const facts = {
       repository: repositoryPath,
