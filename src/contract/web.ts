@@ -26,6 +26,10 @@ const pageApi = {
     .route({ summary: "The folders that a partly typed path could mean" })
     .input(z.object({ path: z.string().max(4096) }))
     .output(z.object({ home: z.string(), exact: Folder.nullable(), folders: z.array(Folder) })),
+  files: oc
+    .route({ summary: "The files of a repository that best match a fuzzy query" })
+    .input(z.object({ repo: z.string().max(4096), query: z.string().max(300), limit: z.int().positive().max(1000) }))
+    .output(z.object({ paths: z.array(z.string()) })),
   summary: oc
     .route({ summary: "One session, as the list of sessions has it" })
     .input(z.object({ session: Reference }))

@@ -256,3 +256,26 @@ test("a task syncs with a base that moved, and its diff goes side by side", asyn
   await click(page, "Side by side");
   await expect.poll(drop).toBe(0);
 });
+
+test("a new task takes a file by @, a command by /, a model and plan mode, and its plan is accepted in place", async () => {
+  const { box, model } = await sandboxWithProviders();
+  writeFiles(box.repo, { "my notes.txt": "About the numbat\n" });
+  box.git(box.repo, "add", "-A");
+  box.git(box.repo, "commit", "-qm", "Add notes");
+  writeFiles(box.root, { ".claude/commands/greet.md": "---\ndescription: Greet\n---\nSay hello." });
+  const page = await open(box);
+  await choose(page, "Model", /^Haiku/);
+  await click(page, "Plan");
+  const message = page.getByRole("textbox", { name: "Message" });
+  await message.fill("/gree");
+  await page.getByRole("option", { name: /^\/greet/ }).waitFor();
+  const play = model.script({ tool: "ExitPlanMode", input: { plan: "First **measure**" } }, { text: "Under way." });
+  await message.fill(`${play} @notes`);
+  await page.getByRole("option", { name: "my notes.txt" }).click();
+  await click(page, "Start task");
+  await sees(region(page, "The agent has a plan"), "measure");
+  await click(page, "Accept plan");
+  await sees(page, "Under way.");
+  expect(model.lastSaw(play)).toContain("About the numbat");
+  expect(JSON.parse(model.lastSaw(play)).model).toContain("haiku");
+});

@@ -7,6 +7,7 @@ import { enter } from "../../controller/files/worktrees.ts";
 import { loginCommand } from "../../controller/providers.ts";
 import { summaryOf } from "../../controller/sessions/list.ts";
 import { resolveSession } from "../../controller/sessions/resolve.ts";
+import { callerFolder } from "../../controller/turns/send.ts";
 import { Family } from "../../providers/supervision.ts";
 import type { Handlers } from "../router.ts";
 import { type Access, writePrivately } from "./access.ts";
@@ -40,6 +41,12 @@ export const webRoutes: Handlers<typeof webApi, Web> = {
   page: {
     link,
     folders: (_, { path }) => folders(path),
+    async files({ core }, { repo, ...search }, call) {
+      const env = await core.environments.of(call);
+      const folder = callerFolder(call, repo);
+      const isRepository = await core.workspace.repositoryAt(folder, env);
+      return { paths: isRepository ? await core.workspace.findFilesIn(folder, { ...search, env }) : [] };
+    },
     summary: async ({ core }, { session }, call) => summaryOf(core, (await resolveSession(core, session, call)).id),
     defaults: ({ core }) => ({ permissions: core.settings().default_permissions }),
   },

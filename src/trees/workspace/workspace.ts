@@ -41,7 +41,7 @@ import { commit } from "./finishing/commit.ts";
 import { type LandOptions, land } from "./finishing/land.ts";
 import { abortSync, type SyncOptions, sync } from "./finishing/sync.ts";
 import { locate, requireLocation } from "./git/repository.ts";
-import { Inventory, observe, type WorktreeRecord } from "./inventory.ts";
+import { Inventory, observe, requireCheckout, type WorktreeRecord } from "./inventory.ts";
 import { discard, type ReclaimOptions, reclaim, type Tenants } from "./reclaiming/reclaim.ts";
 import { type Reopening, reopen } from "./reclaiming/reopen.ts";
 import { type ListOptions, listWorktrees, sweep } from "./reclaiming/sweep.ts";
@@ -166,9 +166,14 @@ export class Workspace {
     return split(this.#context, this.get(id), stamp, o);
   }
 
-  findFiles(id: WorktreeId, o: { query: string; limit: number; env: Environment }): Promise<string[]> {
-    return findFiles(this.get(id), o);
+  async findFiles(id: WorktreeId, o: { query: string; limit: number; env: Environment }): Promise<string[]> {
+    const worktree = this.get(id);
+    requireCheckout(worktree);
+    return findFiles(worktree.path, o);
   }
+
+  /** The same in one of the user's own folders, for a task that has no worktree yet. */
+  readonly findFilesIn = findFiles;
 
   commit(id: WorktreeId, o: { message: string; env: Environment; signal?: AbortSignal }): Promise<Committed> {
     return commit(this.#context, id, o);

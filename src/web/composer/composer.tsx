@@ -18,6 +18,8 @@ export type Written = { prompt: string; attachments: Upload[]; now: boolean };
 type ComposerProps = {
   /** None for the message that starts a task. */
   session?: string;
+  /** Where that message's `@` looks for files. */
+  repo?: string;
   provider?: string;
   placeholder: string;
   sendLabel: string;
@@ -30,6 +32,7 @@ type ComposerProps = {
 
 export function Composer({
   session,
+  repo,
   provider,
   placeholder,
   sendLabel,
@@ -46,7 +49,7 @@ export function Composer({
   const [chosen, setChosen] = useState(0);
   const [isSending, setSending] = useState(false);
   const [problem, setProblem] = useState<Problem>();
-  const { word, suggestions } = useSuggestions(text.slice(0, caret), provider, session);
+  const { word, suggestions } = useSuggestions(text.slice(0, caret), { provider, session, repo });
   const current = Math.min(chosen, suggestions.length - 1);
   const canSend = !disabled && text.trim() !== "";
   useCommands([{ name: "Write a message", icon: MessageSquare, keys: "r", run: () => input.current?.focus() }]);

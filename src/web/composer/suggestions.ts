@@ -12,12 +12,18 @@ export function useAbilities(name: string | undefined, session: string | undefin
 }
 
 /** What the word before the caret could become: a file after `@`, or a command after a leading `/`. */
-export function useSuggestions(beforeCaret: string, provider?: string, session?: string) {
-  const mention = session ? /(?:^|\s)(@\S{0,300})$/.exec(beforeCaret.slice(-400))?.[1] : undefined;
+export function useSuggestions(
+  beforeCaret: string,
+  { provider, session, repo }: Record<"provider" | "session" | "repo", string | undefined>,
+) {
+  const mention = /(?:^|\s)(@\S{0,300})$/.exec(beforeCaret.slice(-400))?.[1];
   const command = provider === "shell" ? undefined : /^\/[\w:-]*$/.exec(beforeCaret)?.[0];
-  const input = { session: session ?? "", query: mention?.slice(1) ?? "", limit: maxShown };
+  const search = { query: mention?.slice(1) ?? "", limit: maxShown };
+  const options = { enabled: !!mention && !!(session ?? repo), placeholderData: keepPreviousData };
   const files = useQuery(
-    queries.files.find.queryOptions({ input, enabled: !!mention, placeholderData: keepPreviousData }),
+    session
+      ? queries.files.find.queryOptions({ input: { session, ...search }, ...options })
+      : queries.page.files.queryOptions({ input: { repo: repo ?? "", ...search }, ...options }),
   );
   const abilities = useAbilities(provider, session, !!command);
   const commands = (abilities.data?.commands ?? []).map(({ name, description }) => ({
@@ -25,7 +31,7 @@ export function useSuggestions(beforeCaret: string, provider?: string, session?:
     detail: description,
   }));
   const suggestions: Suggestion[] = mention
-    ? (files.data?.paths ?? []).map((path) => ({ text: `@${path}` }))
+    ? (files.data?.paths ?? []).map((path) => ({ text: /\s/.test(path) ? `@"${path}"` : `@${path}` }))
     : commands.filter(({ text }) => command && text.toLowerCase().includes(command.slice(1).toLowerCase()));
   return { word: mention ?? command ?? "", suggestions: suggestions.slice(0, maxShown) };
 }

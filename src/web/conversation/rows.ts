@@ -48,7 +48,7 @@ function allows({ entry, outcome }: Row, call: Row): boolean {
 
 function retells({ entry }: Row, { entry: call, permit }: Row): boolean {
   if (call.kind !== "tool.call") return false;
-  if (entry.kind === "worker.requested") return call.text === "bridge: delegate";
+  if (entry.kind === "worker.requested") return /bridge\W*_*delegate/.test(call.text ?? "");
   return !permit && entry.kind === "approval.requested" && entry.text === call.text;
 }
 

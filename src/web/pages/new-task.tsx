@@ -145,8 +145,9 @@ export function NewTask() {
           )}
         </div>
         <Composer
+          repo={repo || undefined}
           provider={provider}
-          placeholder={missing ?? (provider === "shell" ? "A command to run" : "Describe the task")}
+          placeholder={missing ?? (provider === "shell" ? "A command to run" : "Describe the task. @ names a file")}
           sendLabel="Start task"
           disabled={!repo || !provider}
           controls={controls}

@@ -38,7 +38,6 @@ function RepositoryPicker({ onChoose }: { onChoose(path: string): void }) {
         onValueChange={setHighlighted}
       >
         <Chooser.Input
-          data-autofocus
           value={typed}
           onValueChange={setTyped}
           spellCheck={false}

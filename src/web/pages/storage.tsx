@@ -57,17 +57,14 @@ function Checkout({ worktree }: { worktree: ListedWorktree }) {
       ? "Only its branch remains"
       : reasons && (reasons.map((reason) => `Kept: ${reason}`).join("\n") || "Nothing would be lost by reclaiming it");
   return (
-    <li className="flex items-center gap-x-2 px-3 py-2.5 sm:gap-x-4">
-      <div className="min-w-0 flex-1">
-        <div className="flex items-center gap-2">
-          <span title={path} className="truncate font-medium">
-            {slug}
-          </span>
-          {repository && <span className="shrink-0 text-dim text-xs max-sm:hidden">{baseName(repository)}</span>}
-          {kind !== "task" && <Badge>{kind === "here" ? "your folder" : kind}</Badge>}
-          {state !== "present" && <Badge tone={state === "missing" ? "bad" : "plain"}>{state}</Badge>}
-        </div>
-        <Sentence text={why ?? "Looking…"} className="text-dim text-xs" />
+    <li className="flex flex-wrap items-center gap-x-2 px-3 pt-1.5 pb-2.5 sm:gap-x-4">
+      <div className="flex h-7 min-w-0 flex-1 items-center gap-2">
+        <span title={path} className="truncate font-medium">
+          {slug}
+        </span>
+        {repository && <span className="shrink-0 text-dim text-xs max-sm:hidden">{baseName(repository)}</span>}
+        {kind !== "task" && <Badge>{kind === "here" ? "your folder" : kind}</Badge>}
+        {state !== "present" && <Badge tone={state === "missing" ? "bad" : "plain"}>{state}</Badge>}
       </div>
       <span className="w-14 text-right max-sm:hidden">{usedAt && <Ago time={usedAt} />}</span>
       <span className="shrink-0 sm:w-18 text-right text-soft text-xs tabular-nums">
@@ -86,6 +83,7 @@ function Checkout({ worktree }: { worktree: ListedWorktree }) {
             </Button>
           ))}
       </span>
+      <Sentence text={why ?? "Looking…"} className="w-full text-dim text-xs sm:pr-64" />
     </li>
   );
 }

@@ -39,7 +39,7 @@ export const DiffLine = memo(function DiffLine({ line, sides, onComment }: LineP
   const gutter = (
     <>
       {numbered[sides].map((side) => (
-        <span key={side} className="min-w-9 whitespace-nowrap pl-1 text-right text-[11px] text-dim">
+        <span key={side} className="min-w-7 sm:min-w-9 whitespace-nowrap pl-1 text-right text-[11px] text-dim">
           {line[side]}
         </span>
       ))}

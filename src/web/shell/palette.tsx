@@ -35,7 +35,6 @@ export function Palette() {
     <Modal label="Command palette">
       <Chooser label="Command palette" shouldFilter={false} loop vimBindings={false}>
         <Chooser.Input
-          data-autofocus
           value={text}
           onValueChange={setText}
           placeholder="Go to a task, or run a command"

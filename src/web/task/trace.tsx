@@ -4,7 +4,7 @@ import { VList } from "virtua";
 import type { TraceSpan } from "../../contract/spans.ts";
 import { count, duration } from "../../contract/text.ts";
 import { queries } from "../link/queries.ts";
-import { useSession } from "../session/context.ts";
+import { isInTurn, useSession } from "../session/context.ts";
 import { changeView } from "../state/places.ts";
 import { Menu, MenuItem } from "../ui/menu.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
@@ -56,7 +56,7 @@ function Waterfall({ spans }: { spans: TraceSpan[] }) {
 }
 
 export default function Trace() {
-  const { id: session, view } = useSession();
+  const { id: session, status, view } = useSession();
   // Spans are written in batches, a moment after the turn's last event.
   const trace = useQuery(
     queries.history.trace.queryOptions({ input: { session, limit: 5000 }, refetchInterval: 3000 }),
@@ -68,7 +68,8 @@ export default function Trace() {
           spans.filter(({ turn }) => turn),
           ({ turn }): string => turn ?? "",
         );
-        const chosen = view.turn ?? [...turns.keys()].at(-1) ?? "";
+        const latest = [...turns.keys()].at(-1);
+        const chosen = view.turn ?? latest ?? "";
         const shown = turns.get(chosen);
         const nameOf = ([first]: TraceSpan[] = []) =>
           first ? `Turn at ${new Date(first.startedAt).toLocaleTimeString()}` : "Choose a turn";
@@ -87,6 +88,7 @@ export default function Trace() {
                   </MenuItem>
                 ))}
               </Menu>
+              {isInTurn(status) && chosen === latest && "It is still going. Each step appears when it ends. "}
               {dropped > 0 && `${count(dropped, "span")} could not be stored, so some may be missing.`}
             </div>
             {shown ? (

@@ -20,7 +20,8 @@ export function DialogHost() {
 /** Closing the element, rather than only removing it, gives the focus back. */
 function showModal(dialog: HTMLDialogElement) {
   dialog.showModal();
-  dialog.querySelector<HTMLElement>("[data-autofocus]")?.focus();
+  // Left to itself the browser would take the first thing that can be focused, which may be a list that scrolls.
+  dialog.querySelector<HTMLElement>("input, textarea, select, [data-dismiss]")?.focus();
   return () => dialog.close();
 }
 
@@ -73,7 +74,9 @@ export function Dialog({ title, children, action, wide }: DialogProps) {
         {running.error && <Alert {...problemOf(running.error)} />}
         <div className="mt-1 flex items-center justify-end gap-2">
           {running.isPending && <Progress />}
-          <Button onClick={closeDialog}>{action ? "Cancel" : "Close"}</Button>
+          <Button data-dismiss onClick={closeDialog}>
+            {action ? "Cancel" : "Close"}
+          </Button>
           {action && (
             <Button
               type="submit"

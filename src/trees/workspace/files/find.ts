@@ -2,7 +2,6 @@ import type { Environment } from "../../../contract/caller.ts";
 import { forEachPaced } from "../../../system/pace.ts";
 import { Git } from "../git/git.ts";
 import { displayPath, onDisk, splitRecords, statOf } from "../git/paths.ts";
-import { requireCheckout, type WorktreeRecord } from "../inventory.ts";
 
 /** Lower is better; null if the letters of `query` are not all in `path`, in order. Both are in lower case. */
 function distance(path: string, query: string): number | null {
@@ -22,9 +21,8 @@ function distance(path: string, query: string): number | null {
 }
 
 /** The tracked and unignored files that best match `query`. */
-export async function findFiles(worktree: WorktreeRecord, o: { query: string; limit: number; env: Environment }) {
-  requireCheckout(worktree);
-  const git = Git.at(worktree.path, o.env);
+export async function findFiles(folder: string, o: { query: string; limit: number; env: Environment }) {
+  const git = Git.at(folder, o.env);
   const listing = await git.run(["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"]);
   const query = o.query.normalize().toLowerCase().replaceAll(" ", "");
   let best: { path: string; score: number }[] = [];
@@ -33,7 +31,7 @@ export async function findFiles(worktree: WorktreeRecord, o: { query: string; li
   await forEachPaced(splitRecords(listing), (record) => {
     const path = displayPath(record);
     const score = distance(path.normalize().toLowerCase(), query);
-    if (score === null || score >= worst || !statOf(onDisk(worktree.path, record))) return;
+    if (score === null || score >= worst || !statOf(onDisk(folder, record))) return;
     if (best.push({ path, score }) < 4 * o.limit) return;
     best = trim();
     worst = best.at(-1)?.score ?? worst;
