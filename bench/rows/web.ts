@@ -50,8 +50,8 @@ async function* paintRows(big: Side, little: Side): AsyncGenerator<Row> {
       }
     }
     const baseline = { name: "with 100 entries, two tasks and ten changed files", samples };
-    // These read every changed file, so they grow with the diff, and have only to stay usable.
-    const target = /diff|sibling|storage/.test(name) ? { limit: 2000 } : { within: 1.5 };
+    // These read every changed file, of which there are a hundred times as many.
+    const target = { within: /diff|sibling|storage/.test(name) ? 3 : 1.5 };
     yield { name: `Load and paint ${name}`, bridge, baseline, target };
   }
 }

@@ -20,7 +20,6 @@ export function shownAt(page: Page, selector: string, text = ""): Promise<number
 
 /** From the start of loading `address` to its content on the screen. */
 export async function paintTime(page: Page, address: string, selector: string, text?: string): Promise<number> {
-  await page.goto("about:blank");
   await page.goto(address, { waitUntil: "commit" });
   return shownAt(page, selector, text);
 }

@@ -1,8 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { writeTranscripts } from "../../bench/history/corpus.ts";
-import { sandbox } from "../support/fixtures.ts";
+import { sandbox, sandboxWithProviders } from "../support/fixtures.ts";
 import { click, keepPort, region, sees, useBrowser } from "../support/pages.ts";
 import { eventually, isAlive } from "../support/sandbox.ts";
 
@@ -76,4 +76,19 @@ test("a daemon is not idle, and so is not replaced by an upgrade, while a termin
   expect(await stopsIfIdle()).toBe(false);
   await importing;
   expect(await stopsIfIdle()).toBe(true);
+});
+
+test("a first run shows a provider's own sign-in, which ends with its dialog, and why an install failed", async () => {
+  const { box } = await sandboxWithProviders();
+  const page = await open(box);
+  await click(page, "Sign in to claude");
+  await sees(page.getByRole("dialog"), "Paste code here");
+  await click(page, "Cancel");
+
+  // This is only a link to the installed providers, and npm is offline here.
+  rmSync(join(box.home, "providers"));
+  await page.reload();
+  await click(page, "Install claude");
+  await sees(region(page, "Providers").getByRole("alert"), "npm could not install");
+  await eventually(async () => (await box.api("daemon/stop", { ifIdle: true })).stopping);
 });

@@ -1,49 +1,47 @@
+import { useMutation } from "@tanstack/react-query";
 import { CircleCheck, CircleDashed } from "lucide-react";
-import { useState } from "react";
 import type { ProviderState } from "../../contract/providers.ts";
 import { api } from "../link/connection.ts";
 import { progress } from "../link/live.ts";
+import { problemOf } from "../link/problem.ts";
 import { queries, queryClient, useProviders } from "../link/queries.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog, openDialog } from "../ui/dialog.tsx";
 import { Badge } from "../ui/marks.tsx";
 import { onDemand } from "../ui/on-demand.tsx";
 import { Sentence } from "../ui/sentence.tsx";
-import { Loaded, Progress } from "../ui/states.tsx";
+import { Alert, Loaded, Progress } from "../ui/states.tsx";
 
 const Terminal = onDemand(() => import("../terminal/terminal.tsx"));
 
 const reread = () => queryClient.invalidateQueries({ queryKey: queries.providers.key() });
 
 async function signIn(name: string): Promise<void> {
-  const { command } = await api.providers.login({ name });
+  // Fails, with the reason, for a provider that has no sign-in.
+  await api.providers.login({ name });
   openDialog(
     <Dialog wide title={`Sign in to ${name}`} action={{ label: "Done", run: reread }}>
       <div className="flex h-96 overflow-hidden rounded-lg border *:min-w-0">
-        <Terminal subject={{ login: name }} title={command.join(" ")} />
+        <Terminal subject={{ login: name }} title={"The provider's own sign-in"} />
       </div>
     </Dialog>,
   );
 }
 
 function Provider({ name, ready, reason, installable, isDefault }: ProviderState) {
-  const [isInstalling, setInstalling] = useState(false);
-  async function install() {
-    progress.set("");
-    setInstalling(true);
-    await api.providers
-      .install({ name })
-      .then(reread)
-      .finally(() => setInstalling(false));
-  }
+  const install = useMutation({
+    networkMode: "always",
+    onMutate: () => progress.set(""),
+    mutationFn: () => api.providers.install({ name }).then(reread),
+  });
   return (
-    <li className="flex min-h-12 items-center gap-2.5 px-3 py-2">
+    <li className="flex min-h-12 flex-wrap items-center gap-2.5 px-3 py-2">
       {ready ? <CircleCheck className="text-good" /> : <CircleDashed className="text-dim" />}
       <div className="min-w-0 flex-1">
         <div className="flex items-center gap-2 font-medium">
           {name} {isDefault && <Badge>default</Badge>}
         </div>
-        {isInstalling ? (
+        {install.isPending ? (
           <Progress />
         ) : (
           <Sentence
@@ -57,7 +55,7 @@ function Provider({ name, ready, reason, installable, isDefault }: ProviderState
         )}
       </div>
       {installable && (
-        <Button aria-label={`Install ${name}`} onClick={install}>
+        <Button aria-label={`Install ${name}`} busy={install.isPending} onClick={() => install.mutate()}>
           Install
         </Button>
       )}
@@ -65,6 +63,11 @@ function Provider({ name, ready, reason, installable, isDefault }: ProviderState
         <Button aria-label={`Sign in to ${name}`} onClick={() => signIn(name)}>
           Sign in
         </Button>
+      )}
+      {install.error && (
+        <div className="w-full">
+          <Alert {...problemOf(install.error)} />
+        </div>
       )}
     </li>
   );

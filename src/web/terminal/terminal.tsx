@@ -68,6 +68,11 @@ function Attached({ subject, title, tools, onRestart }: TerminalProps & { onRest
     };
   }, [firstSubject]);
 
+  // A shell waits for the user to come back. A sign-in that was left is over.
+  useEffect(() => {
+    if (terminal && "login" in firstSubject) return () => void api.terminals.close({ terminal }).catch(() => {});
+  }, [terminal, firstSubject]);
+
   return (
     <div className="flex min-h-0 flex-1 flex-col">
       <div className="flex h-9.25 shrink-0 items-center gap-1.5 border-b pr-1.5 pl-3 text-dim text-xs">
