@@ -43,7 +43,7 @@ async function* paintRows(big: Side, little: Side): AsyncGenerator<Row> {
   for (const name of Object.keys(screens(big))) {
     const [bridge, samples] = [[], []];
     // The two take turns, so that a change in the machine's load falls on both.
-    for (let run = 0; run < 5; run++) {
+    for (let run = 0; run < (name.includes("100,000") ? 15 : 5); run++) {
       for (const [side, times] of [[big, bridge] as const, [little, samples] as const]) {
         times.push(await paintTime(side.page, ...screens(side)[name]));
         await side.page.goto("about:blank");

@@ -33,7 +33,7 @@ export function frames(page: Page, count: number, selector = "main", pixels = 0)
       for (let last = await new Promise(requestAnimationFrame); lengths.length < count; ) {
         if (pixels) scroller.scrollBy(0, pixels);
         const now = await new Promise(requestAnimationFrame);
-        lengths.push(now - last);
+        lengths.push(Math.round(now - last));
         last = now;
       }
       return lengths;

@@ -69,18 +69,18 @@ function Days({ rows, measure }: { rows: UsageRow[]; measure: Measure }) {
 
 function Ranking({
   by,
+  usage,
   title,
   about,
   measure,
 }: {
   by: UsageGrouping;
+  usage?: UsageRow[];
   title: string;
   about?: string;
   measure: Measure;
 }) {
-  const rows = (useUsage(by).data ?? [])
-    .toSorted((a, b) => (measure.of(b) ?? 0) - (measure.of(a) ?? 0))
-    .slice(0, shownRows);
+  const rows = (usage ?? []).toSorted((a, b) => (measure.of(b) ?? 0) - (measure.of(a) ?? 0)).slice(0, shownRows);
   const most = (rows[0] && measure.of(rows[0])) || 1;
   return (
     <Section title={`By ${title.toLowerCase()}`} about={about}>
@@ -167,6 +167,7 @@ function Totals({ rows }: { rows: UsageRow[] }) {
 export default function Usage() {
   const [chosen, setChosen] = useState<keyof typeof measures>("Tokens");
   const measure = measures[chosen];
+  const [providers, models, tasks] = [useUsage("provider"), useUsage("model"), useUsage("session")];
   const switches = (["Tokens", "Cost"] as const).map((name) => (
     <Button key={name} look="quiet" aria-pressed={name === chosen} onClick={() => setChosen(name)}>
       {name}
@@ -186,10 +187,11 @@ export default function Usage() {
               <Section title="By day" about={`The last ${shownDays} days, in UTC.`}>
                 <Days rows={days} measure={measure} />
               </Section>
-              <Ranking by="provider" title="Provider" measure={measure} />
-              <Ranking by="model" title="Model" measure={measure} />
+              <Ranking by="provider" usage={providers.data} title="Provider" measure={measure} />
+              <Ranking by="model" usage={models.data} title="Model" measure={measure} />
               <Ranking
                 by="session"
+                usage={tasks.data}
                 title="Task"
                 about={`The top ${shownRows}, each with its workers. A task leads to its trace.`}
                 measure={measure}
