@@ -5,6 +5,7 @@ import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
 import { api, coreApi } from "../contract/api.ts";
 import { builtAt, version } from "../contract/build.ts";
 import { BridgeError, isCorruption, systemCodeOf, toBridgeError } from "../contract/errors.ts";
@@ -204,6 +205,8 @@ export async function serve(home: string): Promise<DaemonAddress> {
   if (!lock) {
     throw new BridgeError("busy", `A daemon is already running for ${home}.`, "Use it, or run `bridge daemon stop`.");
   }
+  // Left alone, V8 lets the heap grow to four times what is live, and starting git costs more the bigger the daemon is.
+  setFlagsFromString("--heap-growing-percent=30");
   const log = openLog(home);
   const daemon = new Daemon(home, lock, new SettingsFile(home), log);
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => void daemon.stop());
