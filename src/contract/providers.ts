@@ -8,6 +8,8 @@ export const ProviderState = z.object({
   reason: z.string().nullable(),
   /** Whether `providers install` would make it ready. */
   installable: z.boolean(),
+  /** Whether `providers login` works for it. */
+  canSignIn: z.boolean(),
   isDefault: z.boolean(),
 });
 export type ProviderState = z.infer<typeof ProviderState>;

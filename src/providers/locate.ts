@@ -80,11 +80,11 @@ export async function locateProvider(name: string, around: Surroundings): Promis
 export async function providerState(name: string, around: Surroundings): Promise<ProviderState> {
   const isDefault = name === around.settings.default_provider;
   try {
-    await locateProvider(name, around);
-    return { name, ready: true, reason: null, installable: false, isDefault };
+    const { login } = await locateProvider(name, around);
+    return { name, ready: true, reason: null, installable: false, canSignIn: !!login, isDefault };
   } catch (error) {
     if (!(error instanceof BridgeError)) throw error;
     const installable = error.code === "provider_missing";
-    return { name, ready: false, reason: `${error.message} ${error.hint}`, installable, isDefault };
+    return { name, ready: false, reason: `${error.message} ${error.hint}`, installable, canSignIn: false, isDefault };
   }
 }

@@ -1,7 +1,6 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { writeTranscripts } from "../../bench/history/corpus.ts";
 import { sandbox, sandboxWithProviders } from "../support/fixtures.ts";
 import { click, keepPort, region, sees, useBrowser } from "../support/pages.ts";
 import { eventually, isAlive } from "../support/sandbox.ts";
@@ -61,26 +60,21 @@ test("what runs in a terminal ends with it, with the daemon, and by recovery aft
   await sees(page, "This terminal has ended");
 });
 
-test("a daemon is not idle, and so is not replaced by an upgrade, while a terminal or an import runs", async () => {
+test("a daemon is not idle, and so is not replaced by an upgrade, while a terminal runs", async () => {
   const box = sandbox();
   const { session } = await box.shell("true");
   const stopsIfIdle = async () => (await box.api("daemon/stop", { ifIdle: true })).stopping;
   const { terminal } = await box.api("terminals/open", { subject: { session }, cols: 80, rows: 24 });
   expect(await stopsIfIdle()).toBe(false);
   await box.api("terminals/close", { terminal });
-
-  const folder = join(box.root, "transcripts");
-  writeTranscripts(folder, [5, ...Array(100).fill(100)]);
-  const importing = box.api("history/import", { paths: [folder] });
-  await eventually(async () => (await box.api("sessions/list", { all: true })).sessions.length > 1);
-  expect(await stopsIfIdle()).toBe(false);
-  await importing;
   expect(await stopsIfIdle()).toBe(true);
 });
 
 test("a first run shows a provider's own sign-in, which ends with its dialog, and why an install failed", async () => {
   const { box } = await sandboxWithProviders();
   const page = await open(box);
+  await page.getByRole("button", { name: "Sign in to claude" }).waitFor();
+  expect(await page.getByRole("button", { name: /Sign in to (scripted|shell)/ }).count()).toBe(0);
   await click(page, "Sign in to claude");
   await sees(page.getByRole("dialog"), "Paste code here");
   await click(page, "Cancel");

@@ -16,9 +16,7 @@ const Terminal = onDemand(() => import("../terminal/terminal.tsx"));
 
 const reread = () => queryClient.invalidateQueries({ queryKey: queries.providers.key() });
 
-async function signIn(name: string): Promise<void> {
-  // Fails, with the reason, for a provider that has no sign-in.
-  await api.providers.login({ name });
+function signIn(name: string): void {
   openDialog(
     <Dialog wide title={`Sign in to ${name}`} action={{ label: "Done", run: reread }}>
       <div className="flex h-96 overflow-hidden rounded-lg border *:min-w-0">
@@ -28,7 +26,7 @@ async function signIn(name: string): Promise<void> {
   );
 }
 
-function Provider({ name, ready, reason, installable, isDefault }: ProviderState) {
+function Provider({ name, ready, reason, installable, canSignIn, isDefault }: ProviderState) {
   const install = useMutation({
     networkMode: "always",
     onMutate: () => progress.set(""),
@@ -59,7 +57,7 @@ function Provider({ name, ready, reason, installable, isDefault }: ProviderState
           Install
         </Button>
       )}
-      {ready && name !== "shell" && (
+      {canSignIn && (
         <Button aria-label={`Sign in to ${name}`} onClick={() => signIn(name)}>
           Sign in
         </Button>
