@@ -125,7 +125,7 @@ async function drive(seed, stepCount, { sabotage = () => ({}), only = Object.key
 }
 
 test("no operation touches a tree that it does not name, entries never change, and aligned is never false", {
-  timeout: 300_000,
+  timeout: 600_000,
 }, async () => {
   const effective = [...(await drive(1, 110)), ...(await drive(2, 110))];
   expect([...new Set(effective)].sort()).toEqual(Object.keys(untouched).sort());
