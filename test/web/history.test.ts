@@ -127,3 +127,18 @@ test("a page that opens in the middle of a streamed message shows it whole, and 
   await sees(page, /^Done/);
   expect(await output()).toEqual(["one two"]);
 });
+
+test("code is coloured as it streams and in a diff, with none of its text lost", async () => {
+  const box = sandbox();
+  const code = "const a = 1;\nlet b = 2;\nreturn a + b;";
+  const chunks = `\`\`\`ts\n${code}\n\`\`\``.match(/[\s\S]{1,4}/g).flatMap((say) => [{ say }, { sleep: 20 }]);
+  const { session } = await box.json(["run", "--provider", "scripted", steps({ write: ["sum.ts", code] })]);
+  const page = await open(box, `/s/${session}?tab=review`);
+  const keywords = (place) => () => place.locator(".hljs-keyword").allInnerTexts();
+  await expect.poll(keywords(region(page, "Review"))).toEqual(["const", "let", "return"]);
+
+  await box.json(["send", session, steps(...chunks)]);
+  const block = page.locator("[data-kind='assistant.message'] pre");
+  await expect.poll(keywords(block)).toEqual(["const", "let", "return"]);
+  expect(await block.textContent()).toBe(code);
+});

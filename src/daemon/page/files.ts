@@ -26,7 +26,6 @@ function policy(nonce: string): string {
     `style-src 'self' 'nonce-${nonce}'`,
     "img-src 'self' blob:",
     "object-src 'none'",
-    "worker-src 'none'",
     "frame-src 'none'",
     "base-uri 'none'",
     "form-action 'none'",

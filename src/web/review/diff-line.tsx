@@ -1,30 +1,33 @@
 import { memo } from "react";
-import { highlight, type Token } from "../text/highlight.ts";
+import { useStore } from "../state/store.ts";
+import { type Colours, coloursOf } from "../text/colours.ts";
 import { Tokens } from "../text/tokens.tsx";
-import type { Hunk, Line } from "./patch.ts";
+import type { Line } from "./patch.ts";
 
 /** Lines are coloured a block at a time, as they come into view. */
 const blockLines = 80;
 const maxLineChars = 5000;
 
-const coloured = new WeakMap<Hunk, Map<Line, Token[]>>();
+const places = new WeakMap<Line, { colours: Colours; row: number }>();
 
-function tokensOf(line: Line): Token[] {
+/** Where a line's colours will be: in those of its block, as the old or the new file has it. */
+function placeOf(line: Line) {
+  const known = places.get(line);
+  if (known) return known;
   const { hunk, index } = line;
-  const known = coloured.get(hunk) ?? new Map<Line, Token[]>();
-  coloured.set(hunk, known);
-  if (!known.has(line)) {
-    const start = index - (index % blockLines);
-    const side = hunk.lines
-      .slice(start, start + blockLines)
-      .filter(({ sign }) => sign !== (line.sign === "-" ? "+" : "-"));
-    const tokens = highlight(
-      side.map(({ text }) => text).join("\n"),
-      hunk.path.split(/[./]/).at(-1)?.toLowerCase() ?? "",
-    );
-    for (const [place, one] of side.entries()) if (!known.has(one)) known.set(one, tokens[place] ?? []);
-  }
-  return known.get(line) ?? [];
+  const start = index - (index % blockLines);
+  const side = hunk.lines
+    .slice(start, start + blockLines)
+    .filter(({ sign }) => sign !== (line.sign === "-" ? "+" : "-"));
+  const extension = hunk.path.split(/[./]/).at(-1)?.toLowerCase() ?? "";
+  const colours = coloursOf(side.map(({ text }) => text).join("\n"), extension);
+  for (const [row, one] of side.entries()) if (!places.has(one)) places.set(one, { colours, row });
+  return { colours, row: side.indexOf(line) };
+}
+
+function Code({ line }: { line: Line }) {
+  const { colours, row } = placeOf(line);
+  return <Tokens tokens={useStore(colours)?.[row] ?? [{ text: line.text }]} />;
 }
 
 const backgrounds = { " ": "", "+": "bg-added", "-": "bg-deleted" };
@@ -64,7 +67,7 @@ export const DiffLine = memo(function DiffLine({ line, sides, onComment }: LineP
         {text.length > maxLineChars ? (
           `${text.slice(0, maxLineChars)}… (${text.length - maxLineChars} more characters)`
         ) : (
-          <Tokens tokens={tokensOf(line)} />
+          <Code line={line} />
         )}
       </span>
     </div>

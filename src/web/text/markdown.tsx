@@ -5,15 +5,11 @@ import remarkGfm from "remark-gfm";
 import { byteSize } from "../../contract/text.ts";
 import { Button } from "../ui/button.tsx";
 import { CopyButton } from "../ui/marks.tsx";
-import { onDemand } from "../ui/on-demand.tsx";
 import { Boundary } from "../ui/states.tsx";
 import { blocksOf } from "./blocks.ts";
+import { Highlighted } from "./highlighted.tsx";
+import { recent } from "./recent.ts";
 import { plainOutput, visible } from "./visible.ts";
-
-const Highlighted = onDemand(
-  () => import("./highlighted.tsx"),
-  ({ code }) => code,
-);
 
 /** Parsing more than this at once would freeze the page. */
 const maxFormattedChars = 30_000;
@@ -71,14 +67,10 @@ const components: Components = {
 const plugins = [remarkGfm];
 
 /** Blocks that were drawn lately, so that a streamed message is not parsed again when it becomes an entry. */
-const parsed = new Map<string, ReactNode>();
+const parsed = recent<ReactNode>(maxParsedBlocks);
 
 function Formatted({ text }: { text: string }) {
-  const content = parsed.get(text) ?? formatMarkdown({ children: text, remarkPlugins: plugins, components });
-  parsed.delete(text);
-  parsed.set(text, content);
-  if (parsed.size > maxParsedBlocks) parsed.delete(parsed.keys().next().value ?? "");
-  return content;
+  return parsed.get(text, () => formatMarkdown({ children: text, remarkPlugins: plugins, components }));
 }
 
 /** A block that `mayWait` starts as plain text, and is formatted between frames. */

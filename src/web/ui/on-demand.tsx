@@ -1,4 +1,4 @@
-import type { ComponentType, ReactNode } from "react";
+import type { ComponentType } from "react";
 import { Store, useStore } from "../state/store.ts";
 import { Failed, Loading } from "./states.tsx";
 
@@ -8,7 +8,6 @@ import { Failed, Loading } from "./states.tsx";
  */
 export function onDemand<Props extends object>(
   load: () => Promise<{ default: ComponentType<Props> }>,
-  meanwhile?: (props: Props) => ReactNode,
 ): ComponentType<Props> {
   const outcome = new Store<{ default?: ComponentType<Props>; error?: unknown }>({});
   let isAsked = false;
@@ -21,7 +20,6 @@ export function onDemand<Props extends object>(
       );
     isAsked = true;
     if (Loaded) return <Loaded {...props} />;
-    if (meanwhile) return meanwhile(props);
     return error ? <Failed error={error} /> : <Loading />;
   };
 }
