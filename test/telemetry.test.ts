@@ -36,7 +36,9 @@ test("turns give the same entries and usage whether telemetry is healthy, locked
     await box.json(["trace", session], { code: isReadable ? 0 : 1 });
     await box.json(["send", session, model.script({ text: "Two." })]);
     const entries = (await box.entries(session)).map(({ kind, text, data }) => ({ kind, text, data }));
-    records.push({ entries, usage: await box.api("usage/list", { by: "provider" }) });
+    const record = JSON.stringify({ entries, usage: await box.api("usage/list", { by: "provider" }) });
+    // Claude Code makes a side call, whose cost falls in whichever turn is running when it ends.
+    records.push(JSON.parse(record, (key, value) => (key === "costUsd" ? value > 0 : value)));
     const { checks } = await box.api("doctor/check");
     expect(checks.find((check) => check.name === "telemetry").ok).toBe(isReadable);
     holder?.close();

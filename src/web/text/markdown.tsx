@@ -17,6 +17,8 @@ const maxBlockChars = 10_000;
 const maxAtOnceChars = 2000;
 const maxParsedBlocks = 1000;
 const maxOutputChars = 20_000;
+/** The parser recurses into quotes and lists, and thousands of levels overflow the stack. */
+const nestedTooDeep = /^([ \t]*(>|[-*+][ \t]|\d+[.)][ \t])){100}/m;
 
 function CodeBlock({ node }: { node?: Element }) {
   const inner = node?.children[0] as Element | undefined;
@@ -73,11 +75,15 @@ function Formatted({ text }: { text: string }) {
   return parsed.get(text, () => formatMarkdown({ children: text, remarkPlugins: plugins, components }));
 }
 
+function isFormattable(block: string): boolean {
+  return /^(```|~~~)/.test(block) || (block.length <= maxBlockChars && !nestedTooDeep.test(block));
+}
+
 /** A block that `mayWait` starts as plain text, and is formatted between frames. */
 const Block = memo(function Block({ text, mayWait }: { text: string; mayWait: boolean }) {
   const isDue = useDeferredValue(true, !mayWait || parsed.has(text));
   const plain = <div className="whitespace-pre-wrap">{text.trimEnd()}</div>;
-  if (!isDue || (text.length > maxBlockChars && !/^(```|~~~)/.test(text))) return plain;
+  if (!isDue || !isFormattable(text)) return plain;
   return (
     <Boundary fallback={plain}>
       <Formatted text={text} />
