@@ -142,11 +142,13 @@ export default async function* () {
     yield overlongLine(empty);
     yield* daemonRows(big, long);
 
+    await empty.json(["import", join(small.root, "few", "0.jsonl")]);
+    const short = await longestSession(empty);
     await addTasks(big, { sessions: 1050, worktrees: 50 });
     await addTasks(empty, { sessions: 5, worktrees: 2 });
     yield* wideRows([
       { box: big, long },
-      { box: empty, long: await longestSession(empty) },
+      { box: empty, long: short },
     ]);
 
     const [first] = (await big.api("sessions/list")).sessions;
