@@ -65,7 +65,7 @@ async function* inProcess({ box, files, status, plain, isLarge }) {
     const { id, path } = await create();
     yield {
       name: "a new task's checkout, after the first",
-      bridge: await sample(2, create, () => eventually(spareIsReady, 300_000).then(() => settle(box, path))),
+      bridge: await sample(5, create, () => eventually(spareIsReady, 300_000).then(() => settle(box, path))),
       baseline: { name: "git worktree add", samples: plain.add },
       target: isLarge ? { faster: 10 } : { within: 2 },
     };

@@ -150,3 +150,10 @@ test("the user's untracked agent settings are in a task's worktree, and in none 
   const { commit } = await box.json(["commit", "last", "-m", "x"]);
   expect(box.git(box.repo, "show", "--format=", "--name-only", commit)).toBe("new");
 });
+
+test("a task says that it starts without the user's uncommitted changes", async () => {
+  const box = sandbox();
+  writeFiles(box.repo, { "a.txt": "mine\n" });
+  const { stderr } = await box.bridge(["run", "--provider", "shell", "--detach", "true"]);
+  expect(stderr).toContain("has uncommitted changes. The task starts without them.");
+});

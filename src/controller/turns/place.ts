@@ -44,9 +44,12 @@ export function place(core: Core, id: SessionId, readying: Readying & { repo?: s
       await ensureCheckout(core, known, readying);
       return known;
     }
-    const { folder, notices, ...placement } = await makeWorktree(core, session, readying);
-    for (const text of notices) core.store.outbox.announce({ type: "notice", session: id, text });
+    const { folder, notices, laterNotices = [], ...placement } = await makeWorktree(core, session, readying);
     const binding = { ...placed(placement), folder };
-    return { ...core.sessions.update(id, binding, "placed"), ...binding };
+    const updated = { ...core.sessions.update(id, binding, "placed"), ...binding };
+    for (const text of [...(await laterNotices), ...notices]) {
+      core.store.outbox.announce({ type: "notice", session: id, text });
+    }
+    return updated;
   });
 }

@@ -38,26 +38,28 @@ export async function run(core: Core, input: RunInput, call: Call) {
   const folder = input.worktree ? null : callerFolder(call, input.repo);
   const name = input.name ?? headline(input.prompt);
 
-  const notices = new Set<string>();
+  const placements: Placement[] = [];
   const queued = [];
-  let first: { session: SessionId; placement: Placement } | undefined;
+  let first: SessionId | undefined;
   for (const provider of providers) {
     const title = providers.length > 1 ? `${provider}: ${name}` : name;
-    const task = { title, base: input.base, sameStartAs: first?.placement.worktree.id };
+    const task = { title, base: input.base, sameStartAs: placements[0]?.worktree.id };
     const placement = !folder
       ? await existingWorktree(core, input.worktree ?? "", call)
       : input.here
         ? await core.workspace.useFolder({ dir: folder, env })
         : await core.workspace.createTask({ ...task, dir: folder, env, onProgress: progressTo(core, call) });
-    for (const notice of placement.notices) notices.add(notice);
+    placements.push(placement);
     const slug = folder && !input.here ? placement.worktree.slug : undefined;
-    const fields = { title, slug, folder: folder ?? placement.worktree.source, siblingOf: first?.session ?? null };
+    const fields = { title, slug, folder: folder ?? placement.worktree.source, siblingOf: first ?? null };
     const turn = core.store.transaction(() => {
       const { id } = createSession(core, { ...fields, ...placed(placement) }, { provider, permissions });
       return enqueue(core, id, requestOf(input, provider), files, call);
     });
-    first ??= { session: turn.session, placement };
+    first ??= turn.session;
     queued.push(turn);
   }
-  return { turns: await Promise.all(queued.map((turn) => onceStarted(core, turn, call))), notices: [...notices] };
+  const turns = await Promise.all(queued.map((turn) => onceStarted(core, turn, call)));
+  const notices = await Promise.all(placements.flatMap(({ laterNotices = [], notices }) => [laterNotices, notices]));
+  return { turns, notices: [...new Set(notices.flat())] };
 }

@@ -16,10 +16,10 @@ test("the base is the HEAD that the user is on, and their uncommitted changes st
   git(repo, "checkout", "-q", "--detach");
   commit(repo, { "a.txt": "detached\n" });
   write(repo, { "a.txt": "mine\n" });
-  const { worktree, notices } = await workspace.createTask({ dir: repo, title: "Fix the Café's bug!", env });
+  const { worktree, laterNotices } = await workspace.createTask({ dir: repo, title: "Fix the Café's bug!", env });
   expect(worktree).toMatchObject({ branch: "bridge/fix-the-cafe-s-bug", baseRef: null });
   expect([read(worktree.path, "a.txt"), read(repo, "a.txt")]).toEqual(["detached\n", "mine\n"]);
-  expect(notices).toEqual([expect.stringContaining("starts without them")]);
+  expect(await laterNotices).toEqual([expect.stringContaining("starts without them")]);
 });
 
 test("a subfolder, a linked worktree, a git directory and a symlink all find the same repository", async () => {

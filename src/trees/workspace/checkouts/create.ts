@@ -16,7 +16,13 @@ import { buildSpare, fillFromSpare } from "./spare.ts";
 /** `sameStartAs` names a sibling whose commit to start from, even if the base has moved since. */
 export type NewTask = Progress & { dir: string; title: string; base?: string; sameStartAs?: WorktreeRecord["id"] };
 
-export type Placement = { worktree: WorktreeRecord; subfolder: string; notices: string[] };
+export type Placement = {
+  worktree: WorktreeRecord;
+  subfolder: string;
+  notices: string[];
+  /** What takes a scan of the user's own checkout to know, which the agent need not wait for. */
+  laterNotices?: Promise<string[]>;
+};
 
 type Plan = Pick<WorktreeRecord, "parent" | "baseRef" | "source" | "subfolder"> & {
   repository: Repository;
@@ -35,30 +41,27 @@ export function checkoutsFolder(context: Context, repository: Pick<Repository, "
   return join(context.home, "worktrees", `${slugOf(basename(repository.path))}-${repository.id.slice(0, 6)}`);
 }
 
-export async function createTask(context: Context, o: NewTask) {
+export async function createTask(context: Context, o: NewTask): Promise<Placement> {
   const location = await requireLocation(o.dir, o.env, `Run \`git init\`, ${offerHere}.`);
   const { repository, checkout: source } = location;
   const settings = repoSettingsOf(context.settings(), { source, repositoryPath: repository.path });
   const base = await resolveBase(Git.within(o.dir, o.env), o.base ?? settings.base);
   if (o.sameStartAs) base.commit = context.inventory.get(o.sameStartAs).baseCommit ?? base.commit;
-  const [{ worktree, notices }, dirty] = await Promise.all([
-    createCheckout(
-      context,
-      { repository, kind: "task", title: o.title, parent: null, source, subfolder: location.subfolder, ...base },
-      o,
-    ),
-    hasLocalChanges(location, o.env),
-  ]);
-  if (dirty) notices.unshift(`${source} has uncommitted changes. The task starts without them.`);
-  if (existsSync(join(worktree.path, location.subfolder))) return { worktree, subfolder: location.subfolder, notices };
-  notices.push(`${location.subfolder} is not in the base commit, so the task starts at the top of the repository.`);
-  return { worktree, subfolder: "", notices };
+  const laterNotices = changesLeftBehind(location, o.env).catch(() => []);
+  const { subfolder } = location;
+  const plan = { repository, kind: "task" as const, title: o.title, parent: null, source, subfolder, ...base };
+  const { worktree, notices } = await createCheckout(context, plan, o);
+  if (existsSync(join(worktree.path, subfolder))) return { worktree, subfolder, notices, laterNotices };
+  notices.push(`${subfolder} is not in the base commit, so the task starts at the top of the repository.`);
+  return { worktree, subfolder: "", notices, laterNotices };
 }
 
-async function hasLocalChanges({ checkout }: Location, env: Environment): Promise<boolean> {
-  if (!checkout) return false;
-  const { stdout } = await Git.at(checkout, env).attempt(["status", "--porcelain", "--untracked-files=normal"]);
-  return stdout.length > 0;
+async function changesLeftBehind({ checkout }: Location, env: Environment): Promise<string[]> {
+  if (!checkout) return [];
+  // On one thread, since git's twenty would starve the checkout that runs beside this.
+  const git = Git.at(checkout, env).with({ config: ["core.preloadIndex=false"] });
+  const { stdout } = await git.attempt(["status", "--porcelain", "--untracked-files=normal"]);
+  return stdout.length > 0 ? [`${checkout} has uncommitted changes. The task starts without them.`] : [];
 }
 
 async function resolveBase(git: Git, base = "HEAD"): Promise<{ commit: string; baseRef: string | null }> {

@@ -18,6 +18,8 @@ import { commonDirOf, fillCheckout, removeFolder, writtenAt } from "./checkout.t
 // and has its hooks run, exactly as any other.
 
 const slowCheckoutMs = 1000;
+/** The task that asked for a new spare gets the disk first, to finish its checkout and start its provider. */
+const headStartMs = 2000;
 
 function sparesOf(context: Context, { repository }: WorktreeRecord, ...phases: ("creating" | "present")[]) {
   return context.inventory
@@ -108,6 +110,7 @@ export async function buildSpare(context: Context, model: WorktreeRecord, env: E
     const recipe = await recipeOf(Git.at(model.path, env), commonDirOf(spare));
     if (!recipe) return await dropSpare(context, spare);
     mkdirSync(path);
+    await setTimeout(headStartMs, null, { signal });
     const located = Git.at(path, env).with({ env: { GIT_DIR: commonDirOf(spare), GIT_WORK_TREE: path } });
     const git = withPrivateIndex(located, `${path}.index`);
     await git.run(["read-tree", "--reset", "-u", "--no-recurse-submodules", `${head}`], { signal });
