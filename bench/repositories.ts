@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { cache } from "../test/support/real-providers.ts";
 
-/** A bare repository in the cache, made by `fill` the first time. */
-function cached(name: string, fill: (gitDir: string, scratch: string) => void): string {
+/** A bare repository in the cache, which `fill` finds at `scratch`/git the first time. */
+function cached(name: string, fill: (scratch: string) => void): string {
   const path = join(cache, "repositories", `${name}.git`);
   if (existsSync(path)) return path;
   const scratch = `${path}.pending`;
@@ -12,7 +12,7 @@ function cached(name: string, fill: (gitDir: string, scratch: string) => void): 
   mkdirSync(scratch, { recursive: true });
   console.log(`Making ${path}`);
   execFileSync("git", ["init", "-q", "--bare", "-b", "main", "git"], { cwd: scratch });
-  fill(join(scratch, "git"), scratch);
+  fill(scratch);
   renameSync(join(scratch, "git"), path);
   rmSync(scratch, { recursive: true });
   return path;
@@ -20,10 +20,10 @@ function cached(name: string, fill: (gitDir: string, scratch: string) => void): 
 
 /** Source-like files of about 4 KB, 15 or 16 to a folder, as in Linux. */
 export function generated(files: number): string {
-  return cached(`generated-${files}`, (gitDir) => {
-    const parts = [Buffer.from("commit refs/heads/main\ncommitter Bench <bench@example.com> 0 +0000\ndata 0\n")];
-    const add = (path: string, text: string) =>
-      parts.push(Buffer.from(`M 644 inline ${path}\ndata ${text.length}\n${text}\n`));
+  return cached(`generated-${files}`, (scratch) => {
+    const write = (text: string) => appendFileSync(join(scratch, "stream"), text);
+    write("commit refs/heads/main\ncommitter Bench <bench@example.com> 0 +0000\ndata 0\n");
+    const add = (path: string, text: string) => write(`M 644 inline ${path}\ndata ${text.length}\n${text}\n`);
     add(".gitignore", "*.o\n");
     for (let file = 1; file < files; file++) {
       const folder = Math.floor(file / 15.5);
@@ -33,7 +33,7 @@ export function generated(files: number): string {
       );
       add(`part${folder >> 8}/group${(folder >> 4) % 16}/unit${folder % 16}/file${file}.c`, lines.join(""));
     }
-    execFileSync("git", ["fast-import", "--quiet"], { cwd: gitDir, input: Buffer.concat(parts) });
+    execFileSync("sh", ["-c", "git -C git fast-import --quiet < stream"], { cwd: scratch });
   });
 }
 
@@ -49,5 +49,5 @@ export function linux(): string {
     git -c core.compression=1 add -Af
     git -c user.name=Bench -c user.email=bench@example.com -c gc.auto=0 -c commit.gpgSign=false commit -qm Linux
     git repack -adq --window=0`;
-  return cached("linux-6.1", (_, scratch) => execFileSync("sh", ["-ec", script], { cwd: scratch, stdio: "pipe" }));
+  return cached("linux-6.1", (scratch) => execFileSync("sh", ["-ec", script], { cwd: scratch, stdio: "pipe" }));
 }
