@@ -125,7 +125,9 @@ export class DaemonLink {
 
   async #spawn(): Promise<StartReport> {
     const { spawn } = await import("node:child_process");
-    const child = spawn(process.execPath, [this.host.executable, "daemon", "start", "--foreground"], {
+    // When git and agents fill every core, a collection that waits for its helper threads stalls for 100 ms or more.
+    const args = ["--single-threaded-gc", this.host.executable, "daemon", "start", "--foreground"];
+    const child = spawn(process.execPath, args, {
       cwd: "/",
       env: { ...daemonEnvironment(process.env), BRIDGE_HOME: this.home },
       detached: true,
