@@ -27,7 +27,7 @@ const { metafile } = await build({
   bundle: true,
   platform: "node",
   format: "cjs",
-  target: "node20.19",
+  target: "node26",
   minify: true,
   keepNames: true,
   external: Object.keys(dependencies),

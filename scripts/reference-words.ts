@@ -6,7 +6,6 @@ export const settingMeanings: Record<string, string> = {
   default_permissions: "The permissions of a `run` that names none.",
   notify:
     "A command, as a list, that gets JSON on stdin when a session waits, finishes or fails. Unset: the desktop's. `[]`: none.",
-  node: "A newer Node, for a provider that needs one. Unset: the first on PATH that is new enough.",
   provider_idle_seconds: "How long an idle session keeps its processes. The next message resumes it.",
   provider_start_seconds: "How long a provider may take to start.",
   "providers.NAME.command": "An ACP program, as a list: a new provider, or another way to start a built-in one.",

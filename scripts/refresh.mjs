@@ -3,9 +3,8 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 
-export const root = fileURLToPath(new URL("..", import.meta.url));
+export const root = join(import.meta.dirname, "..");
 
 /** Its output goes to stderr, because stdout belongs to the command that the user asked for. */
 function run([program, ...args]) {
@@ -38,9 +37,9 @@ export function npm(command, ...flags) {
 
 export function install() {
   refresh({
-    label: "installing dependencies (SQLite may take a minute or two to compile)",
+    label: "installing dependencies",
     marker: "node_modules/.bridge-installed",
-    inputs: `${process.versions.modules} ${lockfile}`,
+    inputs: lockfile,
     work: () => npm("install", "--no-save"),
   });
 }

@@ -1,8 +1,17 @@
 import { existsSync, readdirSync } from "node:fs";
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 import { build } from "esbuild";
 
-const src = fileURLToPath(new URL("../src", import.meta.url));
+const src = join(import.meta.dirname, "../src");
+
+const sharedSqlite = {
+  name: "shared-sqlite",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/binding$/ }, ({ importer }) =>
+      importer.includes("better-sqlite3") ? { path: `${src}/system/thread-addon.cjs` } : undefined,
+    );
+  },
+};
 
 /**
  * Bundles each src/NAME/thread.ts and returns the `define` that embeds them all as text, where
@@ -18,9 +27,9 @@ export async function defineThreads() {
       write: false,
       platform: "node",
       format: "cjs",
-      target: "node20.19",
+      target: "node26",
       minify: true,
-      alias: { bindings: `${src}/system/thread-addon.cjs` },
+      plugins: [sharedSqlite],
       logLevel: "warning",
     });
     sources[name] = outputFiles[0].text;

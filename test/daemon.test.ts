@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sandbox } from "./support/fixtures.ts";
-import { eventually, isAlive, steps } from "./support/sandbox.ts";
+import { eventually, isAlive, steps, writeFiles } from "./support/sandbox.ts";
 
 test("commands that race to start a daemon all find the same one, and a second is refused", async () => {
   const box = sandbox();
@@ -116,4 +116,12 @@ test("bad input gets its exit code, its cause and the next step, and leaves noth
   expect((await box.json(["doctor"], { code: 1 })).checks.filter(({ ok }) => !ok)).toMatchObject([
     { name: "settings" },
   ]);
+});
+
+test("an older Node is refused by name, before a daemon starts on it", async () => {
+  const box = sandbox();
+  writeFiles(box.root, { "old.cjs": 'Object.defineProperty(process.versions, "node", { value: "22.1.0" });' });
+  const { error } = await box.json(["ls"], { env: { NODE_OPTIONS: `--require ${box.root}/old.cjs` }, code: 3 });
+  expect(error.message).toBe("Bridge needs Node 26 or later, and this is 22.1.0.");
+  expect(existsSync(join(box.home, "daemon.json"))).toBe(false);
 });

@@ -2,14 +2,13 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sandboxWithProviders } from "./support/fixtures.ts";
-import { canRunCodex, tools } from "./support/real-providers.ts";
+import { tools } from "./support/real-providers.ts";
 import { eventually } from "./support/sandbox.ts";
 
 const slow = { timeout: 240_000 };
 
 test("Claude delegates to Codex and to Claude, is woken by their results and adopts both", {
   ...slow,
-  skip: !canRunCodex(),
 }, async () => {
   const { box, model } = await sandboxWithProviders();
   const { bridge } = tools.claude;
@@ -49,8 +48,7 @@ test("Claude delegates to Codex and to Claude, is woken by their results and ado
 test.for(["codex", "opencode", "gemini"])(
   "%s delegates unasked, and its shell worker asks like any command",
   slow,
-  async (provider, { skip }) => {
-    skip(provider === "codex" && !canRunCodex());
+  async (provider) => {
     const { box, model } = await sandboxWithProviders();
     const call = tools[provider].bridge("delegate", { prompt: "echo from the worker", provider: "shell" });
     const { session } = await box.json([

@@ -6,7 +6,7 @@ import Database from "better-sqlite3";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { sandbox, sandboxWithProviders } from "./support/fixtures.ts";
-import { cache, canRunCodex, tools } from "./support/real-providers.ts";
+import { cache, tools } from "./support/real-providers.ts";
 import { eventually, steps, writeFiles } from "./support/sandbox.ts";
 import { claudeLines as c, jsonl, codexLines as x } from "./support/transcripts.ts";
 
@@ -30,7 +30,7 @@ function runOnItsOwn(box, provider, args) {
   return running;
 }
 
-test.skipIf(!canRunCodex()).each([
+test.each([
   ["claude", "codex", ["-p"], ["-p", "-c"], tools.claude.command("echo ran")],
   [
     "codex",

@@ -2,13 +2,13 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { sandboxWithProviders } from "./support/fixtures.ts";
-import { canRunCodex, tools } from "./support/real-providers.ts";
+import { tools } from "./support/real-providers.ts";
 import { eventually, isAlive } from "./support/sandbox.ts";
 
 const read = (turn, file) => readFileSync(join(turn.worktree.path, file), "utf8");
 
 describe.each(Object.entries(tools))("the real %s", (provider, use) => {
-  const options = { skip: provider === "codex" && !canRunCodex(), timeout: 240_000 };
+  const options = { timeout: 240_000 };
 
   test(
     "asks, edits, runs, is stopped, resumes after a restart and never hears an abandoned branch",
@@ -102,22 +102,18 @@ test("a command of Claude's own subagent asks, and is on record", { timeout: 240
   expect(await box.entries(turn.session)).toContainEqual(expect.objectContaining({ kind: "tool.call", text: command }));
 });
 
-const withCodex = { skip: !canRunCodex(), timeout: 240_000 };
+const slow = { timeout: 240_000 };
 
-test(
-  "a command of Codex's own subagent asks, and the record says that its end went unreported",
-  withCodex,
-  async () => {
-    const { box, model } = await sandboxWithProviders();
-    const message = model.script(tools.codex.command("touch inner.txt"), { text: "Inner done." });
-    const wait = tools.codex.command("until test -e inner.txt; do sleep 0.1; done");
-    const script = model.script({ tool: "spawn_agent", namespace: "multi_agent_v1", input: { message } }, wait);
-    const { session } = await box.json(["run", "--provider", "codex", "--permissions", "all", script]);
-    const entries = await box.entries(session);
-    expect(entries).toContainEqual(expect.objectContaining({ kind: "approval.requested", text: "touch inner.txt" }));
-    expect(entries.findLast(({ kind }) => kind === "tool.result").text).toContain("did not report");
-  },
-);
+test("a command of Codex's own subagent asks, and the record says that its end went unreported", slow, async () => {
+  const { box, model } = await sandboxWithProviders();
+  const message = model.script(tools.codex.command("touch inner.txt"), { text: "Inner done." });
+  const wait = tools.codex.command("until test -e inner.txt; do sleep 0.1; done");
+  const script = model.script({ tool: "spawn_agent", namespace: "multi_agent_v1", input: { message } }, wait);
+  const { session } = await box.json(["run", "--provider", "codex", "--permissions", "all", script]);
+  const entries = await box.entries(session);
+  expect(entries).toContainEqual(expect.objectContaining({ kind: "approval.requested", text: "touch inner.txt" }));
+  expect(entries.findLast(({ kind }) => kind === "tool.result").text).toContain("did not report");
+});
 
 test("OpenCode never waits on a subagent that Bridge cannot hear", { timeout: 240_000 }, async () => {
   const { box, model } = await sandboxWithProviders();

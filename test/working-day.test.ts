@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { sandboxWithProviders } from "./support/fixtures.ts";
-import { canRunCodex, tools } from "./support/real-providers.ts";
+import { tools } from "./support/real-providers.ts";
 import { writeFiles } from "./support/sandbox.ts";
 
 const png = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
@@ -32,7 +32,7 @@ const dialects = {
 };
 
 describe.each(Object.entries(dialects))("with the real %s", (provider, dialect) => {
-  const run = { skip: provider === "codex" && !canRunCodex(), timeout: 240_000 };
+  const run = { timeout: 240_000 };
   const use = tools[provider];
 
   test("a rule saves asking in every worktree, and a denial's reason reaches the model", run, async () => {

@@ -17,7 +17,7 @@ export async function openingRow(box: Sandbox, session: string): Promise<Row> {
   const { SessionManager } = await import(pathToFileURL(join(folder, "dist/core/session-manager.js")).href);
   const theirs = SessionManager.create(box.repo, join(box.root, "pi"));
   let count = 0;
-  for (let page = { entries: [{ id: undefined }], more: true }; page.more; ) {
+  for (let page = { entries: [{ id: undefined }], more: true }; page.more;) {
     page = await box.api("conversation/log", { session, limit: 10_000, before: page.entries[0].id });
     for (const { text = "" } of page.entries) {
       theirs.appendMessage({

@@ -5,7 +5,7 @@ import type { Page } from "playwright-core";
 export function shownAt(page: Page, selector: string, text = ""): Promise<number> {
   return page.evaluate(
     async ([selector, text]) => {
-      for (const deadline = performance.now() + 60_000; performance.now() < deadline; ) {
+      for (const deadline = performance.now() + 60_000; performance.now() < deadline;) {
         await new Promise(requestAnimationFrame);
         const isShown = [...document.querySelectorAll(selector)].some(
           (element) => element.textContent.includes(text) && element.checkVisibility({ visibilityProperty: true }),
@@ -30,7 +30,7 @@ export function frames(page: Page, count: number, selector = "main", pixels = 0)
     async ({ count, selector, pixels }) => {
       const scroller = document.querySelector(selector);
       const lengths: number[] = [];
-      for (let last = await new Promise(requestAnimationFrame); lengths.length < count; ) {
+      for (let last = await new Promise(requestAnimationFrame); lengths.length < count;) {
         if (pixels) scroller.scrollBy(0, pixels);
         const now = await new Promise(requestAnimationFrame);
         lengths.push(Math.round(now - last));

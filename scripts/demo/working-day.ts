@@ -1,6 +1,6 @@
 // A morning's tasks, done by the real Claude Code and Codex against a scripted model.
 import { join } from "node:path";
-import { canRunCodex, tools } from "../../test/support/real-providers.ts";
+import { tools } from "../../test/support/real-providers.ts";
 import { eventually } from "../../test/support/sandbox.ts";
 import { charge, files, retry, retryTest, summary } from "./storefront.ts";
 
@@ -13,7 +13,6 @@ export async function stageWorkingDay(box, model) {
   box.repo = box.makeRepository(join(box.root, "code/storefront"), files);
   await box.json(["daemon", "start"]);
   await box.api("files/trust", { accept: [{ name: "check", command: "node --test" }] });
-  const second = canRunCodex() ? "codex" : "claude";
 
   async function task(name, prompt, steps, options = {}) {
     model.cue(prompt, ...steps);
@@ -46,7 +45,7 @@ export async function stageWorkingDay(box, model) {
         ),
       { text: "Added `fold`, which strips accents before comparing." },
     ],
-    { providers: ["claude", second], permissions: "all" },
+    { providers: ["claude", "codex"], permissions: "all" },
   );
   await finished(search);
 
@@ -61,7 +60,7 @@ export async function stageWorkingDay(box, model) {
       write("db/refunds.sql", "CREATE TABLE refunds (\n  id integer PRIMARY KEY\n);\n"),
       { text: "Added the `refunds` table." },
     ),
-    job(second, "Handle the refund webhook", "src/hooks/**", busy("Reading the gateway's events")),
+    job("codex", "Handle the refund webhook", "src/hooks/**", busy("Reading the gateway's events")),
     job("claude", "Backfill old refunds", "db/backfill/**", { text: "Done." }),
     { text: "Three workers have the parts. The backfill waits for the schema." },
   ]);

@@ -38,7 +38,7 @@ export class DaemonLink {
   /** Calls a procedure, starting the daemon if need be and waiting out a migration. */
   async call(path: string, input: unknown, sending: Sending): Promise<unknown> {
     let toldOfMigration = false;
-    for (let restarts = 0; ; ) {
+    for (let restarts = 0; ;) {
       try {
         return await post(await this.connect(), path, input, sending);
       } catch (error) {

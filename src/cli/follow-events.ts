@@ -11,7 +11,7 @@ export async function* followEvents(
   input: { session?: string; after?: number },
 ): AsyncGenerator<BridgeEvent> {
   let events = await cli.api.events.follow(input);
-  for (let { after } = input; ; ) {
+  for (let { after } = input; ;) {
     for await (const event of events) {
       after = "seq" in event ? event.seq : event.type === "caught.up" ? event.cursor : after;
       yield event;

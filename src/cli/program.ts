@@ -19,6 +19,8 @@ import { worktreeCommands } from "./commands/worktrees.ts";
 import type { Host } from "./daemon-link.ts";
 import { red } from "./output.ts";
 
+const oldestNode = 26;
+
 /** The headings of `bridge --help`, each with the functions that add its commands. */
 const groups: Record<string, ((program: Command, cli: Cli) => void)[]> = {
   "Run agents": [webCommands, turnCommands, sessionCommands],
@@ -62,6 +64,13 @@ function toUsageError(error: CommanderError, args: string[], program: Command): 
   return new BridgeError("usage", message, `See \`bridge ${command ? `${command} ` : ""}--help\`.`);
 }
 
+/** npm only warns about `engines`, and on an older Node the daemon would crash without a word. */
+function checkNode(): void {
+  if (Number.parseInt(process.versions.node, 10) >= oldestNode) return;
+  const message = `Bridge needs Node ${oldestNode} or later, and this is ${process.versions.node}.`;
+  throw new BridgeError("refused", message, "Put a newer Node first on your PATH.");
+}
+
 export async function runCli(args: string[], host: Host): Promise<void> {
   const cli = new Cli(host);
   const options = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
@@ -70,6 +79,7 @@ export async function runCli(args: string[], host: Host): Promise<void> {
   process.stdout.on("error", (error) => process.exit(systemCodeOf(error) === "EPIPE" ? 0 : 1));
   const program = buildProgram(cli);
   try {
+    checkNode();
     await program.parseAsync(args.every((arg) => arg === "--json") ? ["web", ...args] : args, { from: "user" });
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return;

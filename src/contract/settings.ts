@@ -13,7 +13,6 @@ export const Settings = z.strictObject({
   default_provider: z.string().default("claude"),
   default_permissions: Permissions.default("ask"),
   notify: z.array(z.string()).optional(),
-  node: z.string().optional(),
   provider_idle_seconds: z.number().nonnegative().max(86_400).default(600),
   provider_start_seconds: z.number().positive().max(3600).default(60),
   providers: z.record(z.string(), ProviderSettings).default({}),

@@ -17,7 +17,7 @@ async function surroundings(core: Core, call: Call): Promise<Surroundings> {
 
 export async function listProviders(core: Core, _: object, call: Call) {
   const around = await surroundings(core, call);
-  return { providers: await Promise.all(providerNames(around.settings).map((name) => providerState(name, around))) };
+  return { providers: providerNames(around.settings).map((name) => providerState(name, around)) };
 }
 
 export async function install(core: Core, { name }: { name: string }, call: Call) {
@@ -29,7 +29,7 @@ export async function install(core: Core, { name }: { name: string }, call: Call
 }
 
 export async function loginCommand(core: Core, { name }: { name: string }, call: Call) {
-  const { login } = await locateProvider(name, await surroundings(core, call));
+  const { login } = locateProvider(name, await surroundings(core, call));
   if (login) return { command: login };
   const hint = name === shellProvider ? "It needs no account." : "Sign in with that program itself.";
   throw new BridgeError("usage", `Bridge has no way to sign in to ${name}.`, hint);
@@ -42,7 +42,7 @@ export async function abilities(core: Core, input: { name: string; session?: str
   if (running) return running.abilities();
   if (input.name === shellProvider) return shellAbilities;
   const env = await core.environments.of(call, session?.id);
-  const launch = await locateProvider(input.name, { home: core.home, settings: core.settings(), env });
+  const launch = locateProvider(input.name, { home: core.home, settings: core.settings(), env });
   const worktree = session?.worktree && (await core.workspace.describe(session.worktree));
   const cwd = worktree?.state === "present" ? worktree.path : (call.cwd ?? core.home);
   const provider = await core.providers.open({ launch, cwd, env, signal: core.closing.signal }).catch((error) => {

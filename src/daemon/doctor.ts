@@ -63,8 +63,8 @@ export async function localChecks(home: string, env: Environment): Promise<Check
     check("disk", () => freeSpace(home)),
     check("history", () => historyState(place)),
     check("snapshots", () => snapshotsState(place)),
-    ...providerNames(around.settings).map(async (name) => {
-      const { ready, installable, reason } = await providerState(name, around);
+    ...providerNames(around.settings).map((name) => {
+      const { ready, installable, reason } = providerState(name, around);
       return { name: `provider ${name}`, ok: ready || installable, detail: reason ?? "ready" };
     }),
   ]);

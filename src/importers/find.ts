@@ -34,7 +34,7 @@ export function findTranscripts(paths: string[]) {
   const visit = (given: string, isNamed: boolean) => {
     const isWanted = isNamed || transcriptName.test(given);
     try {
-      const stats = statSync(given, { throwIfNoEntry: isWanted });
+      const stats = isWanted ? statSync(given) : statSync(given, { throwIfNoEntry: false });
       if (!stats || !(isWanted || stats.isDirectory())) return;
       const path = realpathSync.native(given);
       if (stats.isFile()) {

@@ -60,7 +60,7 @@ export class Transcript {
   nextBatch(): Batch {
     const entries: BuiltEntry[] = [];
     const files: StoredFile[] = [];
-    for (let bytes = 0; entries.length < maxBatchEntries && bytes < maxBatchBytes; ) {
+    for (let bytes = 0; entries.length < maxBatchEntries && bytes < maxBatchBytes;) {
       const { done, value } = this.#items.next();
       if (done)
         return { entries, files, readBytes: this.#readBytes, end: { about: this.about, skipped: this.#skipped } };

@@ -116,7 +116,7 @@ export class TreeBuilder {
   *#placeWithDescendants(line: number, step: Step, parent: Strand | undefined): Generator<BuiltEntry> {
     yield* this.#place(line, step, parent);
     // Level by level, so that both results of parallel calls are placed before the reply that follows them.
-    for (let ids = [step.id]; ids.length > 0; ) {
+    for (let ids = [step.id]; ids.length > 0;) {
       const children: string[] = [];
       for (const id of ids) {
         const next = () =>

@@ -35,8 +35,6 @@ export type CatalogEntry = Quirks & {
   entry: string;
   args: string[];
   loginArgs: string[];
-  /** The oldest Node that runs it; none for a native program. */
-  node?: number;
 };
 
 export const shellProvider = "shell";
@@ -44,24 +42,22 @@ export const shellProvider = "shell";
 export const catalog: Record<string, CatalogEntry> = {
   claude: {
     package: "@agentclientprotocol/claude-agent-acp",
-    version: "0.117.1",
+    version: "0.119.2",
     program: "claude-agent-acp",
     entry: "@agentclientprotocol/claude-agent-acp/dist/index.js",
     args: [],
     loginArgs: ["--cli", "auth", "login"],
-    node: 20,
     asking: { mode: "default" },
     planning: { mode: "plan" },
     mcpCall: (server, tool) => ({ "_meta.claudeCode.toolName": `mcp__${server}__${tool}` }),
   },
   codex: {
     package: "@agentclientprotocol/codex-acp",
-    version: "2.14.1",
+    version: "2.18.0",
     program: "codex-acp",
     entry: "@agentclientprotocol/codex-acp/dist/index.js",
     args: [],
     loginArgs: ["cli", "login"],
-    node: 22,
     asking: { mode: "read-only", options: { collaboration_mode: "default" } },
     planning: { mode: "read-only", options: { collaboration_mode: "plan" } },
     cancelLeavesCommands: true,
@@ -69,7 +65,7 @@ export const catalog: Record<string, CatalogEntry> = {
   },
   opencode: {
     package: "opencode-ai",
-    version: "1.19.5",
+    version: "1.19.6",
     program: "opencode",
     entry: `opencode-${process.platform}-${process.arch}/bin/opencode`,
     args: ["acp"],
@@ -95,7 +91,6 @@ export const catalog: Record<string, CatalogEntry> = {
     entry: "@google/gemini-cli/bundle/gemini.js",
     args: ["--acp"],
     loginArgs: [],
-    node: 20,
     asking: { mode: "default" },
     planning: { mode: "plan" },
     inputIncludesCached: true,

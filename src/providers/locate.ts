@@ -1,7 +1,5 @@
-import { execFile } from "node:child_process";
 import { existsSync, realpathSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
-import { promisify } from "node:util";
 import type { Environment } from "../contract/caller.ts";
 import { BridgeError } from "../contract/errors.ts";
 import type { ProviderState } from "../contract/providers.ts";
@@ -27,33 +25,18 @@ export function findOnPath(program: string, env: Environment): string[] {
   return (isAbsolute(program) ? [program] : folders.map((folder) => join(folder, program))).filter(isExecutable);
 }
 
-async function findNode(name: string, major: number, { settings, env }: Surroundings): Promise<string> {
-  if (Number.parseInt(process.versions.node, 10) >= major) return process.execPath;
-  for (const node of [...findOnPath(settings.node ?? "node", env), ...findOnPath("node", env)]) {
-    const { stdout } = await promisify(execFile)(node, ["--version"], { env, timeout: 5000 }).catch(() => ({
-      stdout: "",
-    }));
-    if (Number.parseInt(stdout.slice(1), 10) >= major) return node;
-  }
-  throw new BridgeError(
-    "refused",
-    `${name} needs Node ${major}, but Bridge runs on ${process.version} and found no newer one.`,
-    `Put Node ${major} on PATH, or set \`node = "/path/to/node"\` in config.toml.`,
-  );
-}
-
-async function findBuiltIn(name: string, entry: CatalogEntry, around: Surroundings): Promise<string[]> {
+function findBuiltIn(name: string, entry: CatalogEntry, around: Surroundings): string[] {
   const installed = join(installFolder(around.home, name), "node_modules", entry.entry);
   const [found] = existsSync(installed) ? [installed] : findOnPath(entry.program, around.env);
   if (!found) {
     throw new BridgeError("provider_missing", `${name} is not installed.`, `Run \`bridge providers install ${name}\`.`);
   }
   const file = realpathSync(found);
-  return entry.node && /\.[cm]?js$/.test(file) ? [await findNode(name, entry.node, around), file] : [found];
+  return /\.[cm]?js$/.test(file) ? [process.execPath, file] : [found];
 }
 
 /** How to start a provider here. Throws, with the cause and the next step, if it cannot be. */
-export async function locateProvider(name: string, around: Surroundings): Promise<Launch> {
+export function locateProvider(name: string, around: Surroundings): Launch {
   const { settings } = around;
   if (!providerNames(settings).includes(name)) {
     const hint = `Choose one of: ${providerNames(settings).join(", ")}.`;
@@ -64,7 +47,7 @@ export async function locateProvider(name: string, around: Surroundings): Promis
   const own = Object.hasOwn(settings.providers, name) ? settings.providers[name] : undefined;
   const launch = { name, env: { ...entry?.env, ...own?.env }, quirks: entry ?? {} };
   if (entry && !own?.command) {
-    const program = await findBuiltIn(name, entry, around);
+    const program = findBuiltIn(name, entry, around);
     return { ...launch, command: [...program, ...entry.args], login: [...program, ...entry.loginArgs] };
   }
   const [program = "", ...args] = own?.command ?? [];
@@ -77,10 +60,10 @@ export async function locateProvider(name: string, around: Surroundings): Promis
   );
 }
 
-export async function providerState(name: string, around: Surroundings): Promise<ProviderState> {
+export function providerState(name: string, around: Surroundings): ProviderState {
   const isDefault = name === around.settings.default_provider;
   try {
-    const { login } = await locateProvider(name, around);
+    const { login } = locateProvider(name, around);
     return { name, ready: true, reason: null, installable: false, canSignIn: !!login, isDefault };
   } catch (error) {
     if (!(error instanceof BridgeError)) throw error;

@@ -1,7 +1,5 @@
-// Stands in for the `bindings` package inside a thread. The loader answers a path that it has already loaded from
+// Stands in for better-sqlite3's binding.js inside a thread. The loader answers a path that it has already loaded from
 // memory, so the thread shares the daemon's copy of SQLite (and its file locks) even if the file has since changed.
-module.exports = () => {
-  const addon = { exports: {} };
-  process.dlopen(addon, require("node:worker_threads").workerData.sqliteAddon);
-  return addon.exports;
-};
+const addon = { exports: {} };
+process.dlopen(addon, require("node:worker_threads").workerData.sqliteAddon);
+exports.getBinding = () => addon.exports;

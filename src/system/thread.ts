@@ -1,3 +1,4 @@
+import { createRequire } from "node:module";
 import { type ResourceLimits, Worker } from "node:worker_threads";
 import { BridgeError } from "../contract/errors.ts";
 import type { JobFailure, JobReply, JobRequest, Jobs, Progress } from "./thread-jobs.ts";
@@ -5,7 +6,14 @@ import type { JobFailure, JobReply, JobRequest, Jobs, Progress } from "./thread-
 /** The bundled text of each src/NAME/thread.ts, filled in by scripts/threads.mjs. */
 declare const BRIDGE_THREADS: Record<string, string>;
 
-const sqliteAddon = require.resolve("better-sqlite3/build/Release/better_sqlite3.node");
+/** The file from which this process has its SQLite, which may be prebuilt or compiled here. */
+function loadSqlite(): string | undefined {
+  const requireBeside = createRequire(require.resolve("better-sqlite3"));
+  const addon: unknown = requireBeside("./binding.js").getBinding();
+  return Object.values(requireBeside.cache).find((loaded) => loaded?.exports === addon)?.filename;
+}
+
+const sqliteAddon = loadSqlite();
 
 type Call = { resolve(result: unknown): void; reject(error: Error): void; progress?: Progress };
 

@@ -1,8 +1,7 @@
-import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, symlinkSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { join } from "node:path";
 import Database from "better-sqlite3";
 import { stringify } from "smol-toml";
 import { catalog } from "../../src/providers/catalog.ts";
@@ -12,11 +11,6 @@ import { writeFiles } from "./sandbox.ts";
 /** Big downloads live outside the checkout, so that a fresh clone need not fetch them again. */
 export const cache = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "bridge-agents");
 
-const needsNewerNode = Number.parseInt(process.versions.node, 10) < catalog.codex.node;
-const newerNode = join(cache, `node${catalog.codex.node}`, "bin", "node");
-
-export const canRunCodex = () => !needsNewerNode || existsSync(newerNode);
-
 /** Vitest's global set-up. Test runs in other checkouts share the cache, so one at a time fills it. */
 export async function setup() {
   mkdirSync(cache, { recursive: true });
@@ -24,7 +18,7 @@ export async function setup() {
   await fillCache().finally(() => lock.close());
 }
 
-/** Installs the four providers, with Bridge's own installer, and a Node for Codex. */
+/** Installs the four providers, with Bridge's own installer. */
 async function fillCache() {
   for (const [name, entry] of Object.entries(catalog)) {
     const manifest = join(cache, "providers", name, "node_modules", entry.package, "package.json");
@@ -32,22 +26,6 @@ async function fillCache() {
     console.error(`Installing ${entry.package}@${entry.version} into ${cache}`);
     await installProvider(name, { home: cache, env: process.env });
   }
-  if (canRunCodex()) return;
-  const args = [
-    "create",
-    "-q",
-    "-y",
-    "-p",
-    dirname(dirname(newerNode)),
-    "-c",
-    "conda-forge",
-    `nodejs=${catalog.codex.node}`,
-  ];
-  spawnSync("micromamba", args, { stdio: "inherit" });
-  if (canRunCodex()) return;
-  const problem = `Codex needs Node ${catalog.codex.node}. Run the tests on it, or install micromamba so that they can fetch it.`;
-  if (process.env.CI) throw new Error(problem);
-  console.error(`\n!!! EVERY TEST OF CODEX IS SKIPPED. ${problem}\n`);
 }
 
 /** Points each real provider at the scripted model, with a dummy key and nothing that would call home. */
@@ -60,7 +38,6 @@ export function useRealProviders(box, url) {
   };
   const switchedOn = (...names) => Object.fromEntries(names.map((name) => [name, "1"]));
   Object.assign(box.env, {
-    PATH: [box.env.PATH, dirname(newerNode)].join(delimiter),
     HTTPS_PROXY: url,
     HTTP_PROXY: url,
     NO_PROXY: "127.0.0.1,localhost",

@@ -7,8 +7,7 @@ type Node = { id: string; parent: string | null; parts: Part[] };
 
 /** An only child stays in its parent's column where `flat`, so that a long chain does not walk off the screen. */
 function draw(output: Output, nodes: Node[], flat = false): void {
-  const children = new Map<string | null, Node[]>();
-  for (const node of nodes) children.set(node.parent, [...(children.get(node.parent) ?? []), node]);
+  const children = Map.groupBy(nodes, ({ parent }) => parent);
   const below = (parent: string | null, prefix: string) =>
     (children.get(parent) ?? []).map((node, index, { length }) => {
       if (length === 1 && (flat || parent === null)) return { node, lead: prefix, prefix };

@@ -24,7 +24,5 @@ function showTurn(out: Output, spans: TraceSpan[]): void {
 
 /** Each turn is drawn to its own scale, since hours may pass between two. */
 export function showWaterfall(out: Output, spans: TraceSpan[]): void {
-  const turns = new Map<string | null, TraceSpan[]>();
-  for (const span of spans) turns.get(span.turn)?.push(span) ?? turns.set(span.turn, [span]);
-  for (const turn of turns.values()) showTurn(out, turn);
+  for (const turn of Map.groupBy(spans, (span) => span.turn).values()) showTurn(out, turn);
 }

@@ -96,7 +96,7 @@ class Import {
       batch.catch(() => {});
       return batch;
     };
-    for (let next = read(); ; ) {
+    for (let next = read(); ;) {
       const batch = await next;
       this.#stopIfAsked();
       if (!batch.end) next = read();

@@ -64,7 +64,7 @@ export async function converse(party: Party, composed: Composed, isShell: boolea
     if (primed.state !== "completed") return { ...primed, remembered: false };
     outcome = primed;
   }
-  for (let blocks = composed.blocks; ; ) {
+  for (let blocks = composed.blocks; ;) {
     const steered = new AbortController();
     const told: Block[] = [];
     active.steer = (text) => {

@@ -7,18 +7,17 @@ import type { Core } from "../core.ts";
 type Failed = { slug: string; provider: string; env: Environment };
 
 /** One that is ready here if there is any, else one that `send` will offer to install. */
-async function anotherProvider(core: Core, { provider, env }: Failed): Promise<string | undefined> {
+function anotherProvider(core: Core, { provider, env }: Failed): string | undefined {
   const around = { home: core.home, settings: core.settings(), env };
   const names = providerNames(around.settings).filter((name) => name !== provider && name !== shellProvider);
-  const states = await Promise.all(names.map((name) => providerState(name, around)));
-  return states.find((state) => state.ready)?.name ?? names[0];
+  return names.find((name) => providerState(name, around).ready) ?? names[0];
 }
 
-async function hintFor(core: Core, kind: Failure["kind"], failed: Failed): Promise<string | undefined> {
+function hintFor(core: Core, kind: Failure["kind"], failed: Failed): string | undefined {
   const { slug, provider } = failed;
   switch (kind) {
     case "rate_limit": {
-      const other = await anotherProvider(core, failed).catch(() => "PROVIDER");
+      const other = anotherProvider(core, failed);
       return `Carry on with another provider: \`bridge send ${slug} --provider ${other} "continue"\`.`;
     }
     case "auth":
@@ -35,6 +34,6 @@ async function hintFor(core: Core, kind: Failure["kind"], failed: Failed): Promi
 }
 
 /** Adds the next step to a failure that does not name one. */
-export async function withHint(core: Core, failure: Failure, failed: Failed): Promise<Failure> {
-  return failure.hint ? failure : { ...failure, hint: await hintFor(core, failure.kind, failed) };
+export function withHint(core: Core, failure: Failure, failed: Failed): Failure {
+  return failure.hint ? failure : { ...failure, hint: hintFor(core, failure.kind, failed) };
 }

@@ -137,7 +137,7 @@ class TurnRun {
       return converse({ ...party, provider }, { blocks: [{ type: "text", text }] }, true);
     }
     await ensureBudget(core, active);
-    const launch = await locateProvider(this.#provider, { home: core.home, settings, env });
+    const launch = locateProvider(this.#provider, { home: core.home, settings, env });
     const connection = await connect(core, active, { launch, cwd, env, signal: active.signal });
     const { provider } = connection;
     this.#connected = provider;
@@ -177,7 +177,7 @@ class TurnRun {
     await this.#recorder.flush(state !== "completed" && this.#provider !== shellProvider);
     const { worktree, slug } = core.sessions.get(session);
     const failure =
-      outcome.failure && (await withHint(core, outcome.failure, { slug, provider: this.#provider, env: active.env }));
+      outcome.failure && withHint(core, outcome.failure, { slug, provider: this.#provider, env: active.env });
     if (worktree) await refreshChanges(core, worktree, active.env);
     const [provider, connected] = [this.#provider, this.#connected];
     const model = connected?.model ?? null;

@@ -31,7 +31,7 @@ export function checkPrompt(prompt: string): void {
 /** Refuses what the provider could not do, before anything is made. */
 export async function checkProvider(core: Core, name: string, message: Partial<Message>, call: Call, id?: SessionId) {
   const env = await core.environments.of(call, id);
-  const { quirks } = await locateProvider(name, { home: core.home, settings: core.settings(), env });
+  const { quirks } = locateProvider(name, { home: core.home, settings: core.settings(), env });
   const unsupported = (what: string, flag: string) =>
     new BridgeError("usage", `${name} ${what}.`, `Leave out ${flag}, or choose another provider.`);
   if (message.plan && !quirks.planning) throw unsupported("has no plan mode", "--plan");

@@ -86,7 +86,7 @@ export class Terminals {
   }
 
   get(id: string): Terminal {
-    const terminal = [...this.#byKey.values()].find((candidate) => candidate.id === id);
+    const terminal = this.#byKey.values().find((candidate) => candidate.id === id);
     if (terminal) return terminal;
     throw new BridgeError("not_found", "That terminal has ended.", "Open a new one.");
   }
@@ -102,6 +102,6 @@ export class Terminals {
   }
 
   get areRunning(): boolean {
-    return [...this.#byKey.values()].some((terminal) => terminal.exitCode === null);
+    return this.#byKey.values().some((terminal) => terminal.exitCode === null);
   }
 }

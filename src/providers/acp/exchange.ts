@@ -5,6 +5,7 @@ import type {
   RequestPermissionRequest,
   SessionUpdate,
 } from "@agentclientprotocol/sdk/unstable";
+import { z } from "zod";
 import type { Failure, Usage } from "../../contract/entries.ts";
 import type { Quirks } from "../catalog.ts";
 import { isStopped, type Outcome, type Prompt } from "../provider.ts";
@@ -12,6 +13,18 @@ import { classify } from "./failures.ts";
 import { bears, cwdOf, isOwnTool, planOf, toRequest, toResponse } from "./permissions.ts";
 import { toFormResponse, toQuestionRequest } from "./questions.ts";
 import { ToolCalls, textField } from "./tool-calls.ts";
+
+const Count = z.number().nonnegative();
+
+/** The providers put a turn's tokens in their answer to the prompt, although ACP's schema has no such field. */
+const Counted = z.object({
+  usage: z.object({
+    inputTokens: Count,
+    outputTokens: Count,
+    cachedReadTokens: Count.nullish(),
+    cachedWriteTokens: Count.nullish(),
+  }),
+});
 
 export type McpServer = { name: string; url: string; token: string; tools: string[] };
 
@@ -99,7 +112,8 @@ export class Exchange {
     this.#tools.closeAll();
   }
 
-  outcome({ stopReason, usage: tokens }: PromptResponse): Outcome {
+  outcome({ stopReason, ...rest }: PromptResponse): Outcome {
+    const tokens = Counted.safeParse(rest).data?.usage;
     const cachedTokens = tokens?.cachedReadTokens ?? null;
     const uncached = (tokens?.cachedWriteTokens ?? 0) - (this.quirks.inputIncludesCached ? (cachedTokens ?? 0) : 0);
     const usage: Usage = {

@@ -49,7 +49,7 @@ export class Erasure {
 
   #eraseBatch(session: SessionId): boolean {
     const keys: number[] = [];
-    for (let bytes = 0; keys.length < maxBatchEntries && bytes < maxBatchBytes; ) {
+    for (let bytes = 0; keys.length < maxBatchEntries && bytes < maxBatchBytes;) {
       const row = this.store.get<{ key: number; bytes: number }>(
         `DELETE FROM entries WHERE key = (SELECT key FROM entries WHERE session = ? ORDER BY seq DESC LIMIT 1)
          RETURNING key, octet_length(payload) + ifnull(octet_length(text), 0) AS bytes`,

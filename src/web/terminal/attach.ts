@@ -28,7 +28,7 @@ export async function attach(
     unsent += typed;
     if (isSending) return;
     // One write at a time keeps the keys in order.
-    for (isSending = true; unsent; ) {
+    for (isSending = true; unsent;) {
       const text = unsent.slice(0, maxWriteChars - Number((unsent.codePointAt(maxWriteChars - 1) ?? 0) > 0xffff));
       unsent = unsent.slice(text.length);
       await api.terminals.write({ terminal, text }).catch(() => {

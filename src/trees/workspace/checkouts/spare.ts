@@ -75,8 +75,7 @@ async function claim(
       recipeOf(Git.at(path, env), commonDir),
       treeChanges(git, built, commit).catch(() => null),
     ]);
-    if (recipe !== spare.recipe || !changes || [...changes.keys()].some((name) => name.endsWith(".gitattributes")))
-      return;
+    if (recipe !== spare.recipe || !changes || changes.keys().some((name) => name.endsWith(".gitattributes"))) return;
 
     const index = `${spare.path}.index`;
     const there = withPrivateIndex(git.in(spare.path), index).with({

@@ -1,5 +1,5 @@
 import { constants, readdirSync, rmdirSync } from "node:fs";
-import { copyFile, mkdir, mkdtemp, open, readlink, rm, symlink } from "node:fs/promises";
+import { copyFile, mkdir, mkdtempDisposable, open, readlink, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { ancestorsOf, type GitPath, onDisk, parentOf, statOf } from "../git/paths.ts";
 
@@ -10,12 +10,8 @@ export function scratchRoot(home: string): string {
 /** Runs `work` with an empty folder that is deleted afterwards. */
 export async function withScratch<T>(home: string, work: (scratch: string) => Promise<T>): Promise<T> {
   await mkdir(scratchRoot(home), { recursive: true, mode: 0o700 });
-  const scratch = await mkdtemp(`${scratchRoot(home)}/`);
-  try {
-    return await work(scratch);
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+  await using scratch = await mkdtempDisposable(`${scratchRoot(home)}/`);
+  return await work(scratch.path);
 }
 
 /** What is at `path`, unless the way there leads through a link. */

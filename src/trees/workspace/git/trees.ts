@@ -47,7 +47,7 @@ export function linesOf(entry: TreeEntry | null): string[] {
 async function indexOf(git: Git, scratch: string, base: string | null, entries: Entries): Promise<Git> {
   const indexed = withPrivateIndex(git, join(scratch, newId()));
   if (base) await indexed.run(["read-tree", base]);
-  const oid = base ?? [...entries.values()].find(Boolean)?.oid;
+  const oid = base ?? entries.values().find(Boolean)?.oid;
   if (oid) await setIndex(indexed, new Map([...entries].map(([path, entry]) => [path, linesOf(entry)])), oid.length);
   return indexed;
 }
@@ -93,7 +93,7 @@ export async function mergeCommits(git: Git, ours: string, theirs: string): Prom
   for (const record of records.filter(Boolean)) {
     const tab = record.indexOf("\t");
     const path = record.slice(tab + 1);
-    conflicts.set(path, [...(conflicts.get(path) ?? []), record.slice(0, tab)]);
+    conflicts.getOrInsert(path, []).push(record.slice(0, tab));
   }
   return { tree, conflicts };
 }

@@ -32,12 +32,11 @@ function keptBy(error: unknown) {
   return { reclaimed: false, reasons: [messageOf(error)] };
 }
 
-function byRepository(worktrees: WorktreeRecord[]): [WorktreeRecord, ...WorktreeRecord[]][] {
-  const groups = new Map<string | null, [WorktreeRecord, ...WorktreeRecord[]]>();
-  for (const worktree of worktrees) {
-    if (!groups.get(worktree.repository)?.push(worktree)) groups.set(worktree.repository, [worktree]);
-  }
-  return [...groups.values()];
+/** Never an empty group. */
+type Group = [WorktreeRecord, ...WorktreeRecord[]];
+
+function byRepository(worktrees: WorktreeRecord[]): Group[] {
+  return [...Map.groupBy(worktrees, ({ repository }) => repository).values()] as Group[];
 }
 
 async function hasMerged(context: Context, worktree: WorktreeRecord, env: Environment): Promise<boolean> {
@@ -63,12 +62,7 @@ export async function sweep(context: Context, o: ReclaimOptions): Promise<Sweep>
   return result;
 }
 
-async function sweepRepository(
-  context: Context,
-  worktrees: [WorktreeRecord, ...WorktreeRecord[]],
-  o: ReclaimOptions,
-  result: Sweep,
-) {
+async function sweepRepository(context: Context, worktrees: Group, o: ReclaimOptions, result: Sweep) {
   const policy = policyOf(repoSettingsOf(context.settings(), worktrees[0]).retention ?? {}, !!o.unasked);
   let checkouts = await mapLimited(worktrees, 2, async (worktree) => ({
     ...worktree,
