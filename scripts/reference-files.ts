@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import { OpenAPIGenerator } from "@orpc/openapi";
-import { ZodToJsonSchemaConverter } from "@orpc/zod/zod4";
 import type { Command } from "commander";
 import { z } from "zod";
 import { Cli } from "../src/cli/cli.ts";
@@ -130,12 +129,15 @@ absolute paths; a turn then gets its session's last environment, or the login sh
 async function openApiDocument(): Promise<string> {
   const { version } = JSON.parse(readFileSync("package.json", "utf8"));
   const shared = { Divergence, Entry, SessionSummary, Status, Turn, Worker, Worktree };
-  const document = await new OpenAPIGenerator({ schemaConverters: [new ZodToJsonSchemaConverter()] }).generate(api, {
-    info: { title: "Bridge", version },
-    servers: [{ url: "/api" }],
-    security: [{ token: [] }],
-    components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
-    commonSchemas: Object.fromEntries(Object.entries(shared).map(([name, schema]) => [name, { schema }])),
+  for (const [id, schema] of Object.entries(shared)) z.globalRegistry.add(schema, { id });
+  const document = await new OpenAPIGenerator().generate(api, {
+    version: "3.1.1",
+    base: {
+      info: { title: "Bridge", version },
+      servers: [{ url: "/api" }],
+      security: [{ token: [] }],
+      components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
+    },
   });
   return `${JSON.stringify(document, null, 1)}\n`;
 }

@@ -1,8 +1,8 @@
-import { oc } from "@orpc/contract";
 import { z } from "zod";
 import { ApprovalKind, Decision, FileEdit, Usage } from "./entries.ts";
 import { ApprovalId, Reference, SessionId, TurnId } from "./ids.ts";
 import { limits } from "./limits.ts";
+import { procedure } from "./procedure.ts";
 
 export const Permissions = z.enum(["ask", "edits", "all"]);
 export type Permissions = z.infer<typeof Permissions>;
@@ -69,38 +69,31 @@ const Reply = z.string().max(limits.messageBytes);
 const ById = z.object({ approval: Reference });
 
 export const approvalsApi = {
-  list: oc
-    .route({ summary: "What waits for the user, oldest first" })
+  list: procedure("What waits for the user, oldest first")
     .input(z.object({ session: Reference.optional() }))
     .output(z.object({ approvals: z.array(Approval.extend({ slug: z.string() })) })),
-  approve: oc
-    .route({ summary: "Allow a request or accept a plan; `always` also saves a rule" })
+  approve: procedure("Allow a request or accept a plan; `always` also saves a rule")
     .input(ById.extend({ always: z.union([z.boolean(), z.string().min(1)]).optional() }))
     .output(z.object({ approval: Approval, rules: z.array(Rule) })),
-  deny: oc
-    .route({ summary: "Refuse a request, telling the agent why" })
+  deny: procedure("Refuse a request, telling the agent why")
     .input(ById.extend({ message: Reply.optional() }))
     .output(z.object({ approval: Approval })),
-  answer: oc
-    .route({ summary: "Answer an agent's questions, one answer each" })
+  answer: procedure("Answer an agent's questions, one answer each")
     .input(ById.extend({ answers: z.array(Reply.min(1)).min(1) }))
     .output(z.object({ approval: Approval })),
 };
 
 export const rulesApi = {
-  list: oc
-    .route({ summary: "Saved rules" })
+  list: procedure("Saved rules")
     .input(z.object({}))
     .output(z.object({ rules: z.array(Rule) })),
-  remove: oc
-    .route({ summary: "Remove a saved rule" })
+  remove: procedure("Remove a saved rule")
     .input(z.object({ rule: Reference }))
     .output(z.object({ removed: Rule })),
 };
 
 export const usageApi = {
-  list: oc
-    .route({ summary: "Tokens and cost. A session's row includes its workers" })
+  list: procedure("Tokens and cost. A session's row includes its workers")
     .input(z.object({ by: UsageGrouping.default("day") }))
     .output(z.object({ rows: z.array(UsageRow) })),
 };

@@ -1,4 +1,4 @@
-import type { ContractRouterClient } from "@orpc/contract";
+import type { RouterContractClient } from "@orpc/contract";
 import { approvalsApi, rulesApi, usageApi } from "./agents.ts";
 import { daemonApi, doctorApi, eventsApi } from "./daemon.ts";
 import { filesApi, worktreesApi } from "./files.ts";
@@ -31,4 +31,4 @@ export const coreApi = {
 
 export const api = { ...coreApi, ...webApi, daemon: daemonApi };
 
-export type Api = ContractRouterClient<typeof api>;
+export type Api = RouterContractClient<typeof api>;

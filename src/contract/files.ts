@@ -1,6 +1,6 @@
-import { oc } from "@orpc/contract";
 import { z } from "zod";
 import { Reference, SessionId } from "./ids.ts";
+import { procedure } from "./procedure.ts";
 import { Status } from "./sessions.ts";
 import { Stamp, Worktree } from "./stamps.ts";
 import {
@@ -59,74 +59,56 @@ export const TrustInput = z.object({
 export type TrustInput = z.infer<typeof TrustInput>;
 
 export const filesApi = {
-  diff: oc
-    .route({ summary: "The task's changes against its base, an entry or another task, with a patch for each file" })
+  diff: procedure("The task's changes against its base, an entry or another task, with a patch for each file")
     .input(DiffInput)
     .output(z.object({ files: z.array(FileDiff) })),
-  restore: oc
-    .route({ summary: "Put the files back as they were at an entry, or undo the last restore" })
+  restore: procedure("Put the files back as they were at an entry, or undo the last restore")
     .input(RestoreInput)
     .output(Status.extend({ restored: RestorePlan })),
-  split: oc
-    .route({ summary: "A new session with the history up to an entry, and a new worktree with its files" })
+  split: procedure("A new session with the history up to an entry, and a new worktree with its files")
     .input(BySession.extend({ entry: Reference, name: z.string().trim().min(1).max(200).optional() }))
     .output(Status.extend({ notices })),
-  commit: oc
-    .route({ summary: "Commit all of the task's changes, with the user's hooks and signing" })
+  commit: procedure("Commit all of the task's changes, with the user's hooks and signing")
     .input(BySession.extend({ message: Message }))
     .output(Committed),
-  sync: oc
-    .route({ summary: "Bring the base's new commits into the task, keeping uncommitted work" })
+  sync: procedure("Bring the base's new commits into the task, keeping uncommitted work")
     .input(BySession.extend({ merge: z.boolean().optional(), abort: z.boolean().optional() }))
     .output(Status.extend(Synced.shape)),
-  land: oc
-    .route({ summary: "Merge the task into its base, or open or update a pull request" })
-    .input(LandInput)
-    .output(Landing),
-  check: oc.route({ summary: "Run the repository's check" }).input(BySession).output(CheckResult),
-  trust: oc
-    .route({ summary: "Show a repository's commands, and trust those that are accepted" })
+  land: procedure("Merge the task into its base, or open or update a pull request").input(LandInput).output(Landing),
+  check: procedure("Run the repository's check").input(BySession).output(CheckResult),
+  trust: procedure("Show a repository's commands, and trust those that are accepted")
     .input(TrustInput)
     .output(z.object({ file: z.string().nullable(), commands: z.array(RepoCommand) })),
-  glance: oc
-    .route({ summary: "The files' stamp now, by the watcher. Cheap enough to poll" })
+  glance: procedure("The files' stamp now, by the watcher. Cheap enough to poll")
     .input(BySession)
     .output(z.object({ stamp: Stamp.nullable() })),
-  checks: oc
-    .route({ summary: "The last check of each listed session that has one" })
+  checks: procedure("The last check of each listed session that has one")
     .input(z.object({ sessions: z.array(SessionId).max(1000) }))
     .output(z.object({ checks: z.record(z.string(), CheckResult.pick({ passed: true, stale: true })) })),
-  find: oc
-    .route({ summary: "The files of a session's worktree that best match a fuzzy query" })
+  find: procedure("The files of a session's worktree that best match a fuzzy query")
     .input(BySession.extend({ query: z.string().max(300), limit: z.int().positive().max(1000).default(20) }))
     .output(z.object({ paths: z.array(z.string()) })),
 };
 
 export const worktreesApi = {
-  list: oc
-    .route({ summary: "Every worktree. `inspect` adds each checkout's size and why it is kept" })
+  list: procedure("Every worktree. `inspect` adds each checkout's size and why it is kept")
     .input(z.object({ inspect: z.boolean().optional() }))
     .output(z.object({ worktrees: z.array(ListedWorktree) })),
-  get: oc.route({ summary: "One worktree as the disk shows it" }).input(ByWorktree).output(Worktree),
-  enter: oc
-    .route({ summary: "Where, and with which variables, to run something in a worktree. Reopens it if need be" })
+  get: procedure("One worktree as the disk shows it").input(ByWorktree).output(Worktree),
+  enter: procedure("Where, and with which variables, to run something in a worktree. Reopens it if need be")
     .input(ByWorktree)
     .output(z.object({ path: z.string(), cwd: z.string(), variables: z.record(z.string(), z.string()), notices })),
-  reclaim: oc
-    .route({ summary: "Remove a checkout if nothing would be lost. Its branch stays" })
+  reclaim: procedure("Remove a checkout if nothing would be lost. Its branch stays")
     .input(ByWorktree.extend({ dryRun }))
     .output(Reclamation),
-  reopen: oc
-    .route({ summary: "Bring back a checkout that was reclaimed or damaged" })
+  reopen: procedure("Bring back a checkout that was reclaimed or damaged")
     .input(ByWorktree)
     .output(z.object({ worktree: Worktree, reopened: z.boolean(), notices })),
-  discard: oc
-    .route({ summary: "Save all of a checkout's work to a rescue ref, and remove it" })
+  discard: procedure("Save all of a checkout's work to a rescue ref, and remove it")
     .input(ByWorktree.extend({ dryRun }))
     .output(Discarded),
-  sweep: oc.route({ summary: "Reclaim what retention nominates" }).input(z.object({ dryRun })).output(Sweep),
-  archive: oc
-    .route({ summary: "End a session, hide it from the list, and ask to reclaim its checkout" })
+  sweep: procedure("Reclaim what retention nominates").input(z.object({ dryRun })).output(Sweep),
+  archive: procedure("End a session, hide it from the list, and ask to reclaim its checkout")
     .input(BySession)
     .output(Reclamation.extend({ slug: z.string() })),
 };

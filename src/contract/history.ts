@@ -1,6 +1,7 @@
-import { eventIterator, oc } from "@orpc/contract";
+import { asyncIteratorObject } from "@orpc/contract";
 import { z } from "zod";
 import { EntryId, Reference, SessionId } from "./ids.ts";
+import { procedure } from "./procedure.ts";
 import { TraceSpan } from "./spans.ts";
 
 /** The version of the JSONL that `export` writes and `import` reads. */
@@ -90,25 +91,18 @@ export type Forgetting = z.infer<typeof Forgetting>;
 const BySession = z.object({ session: Reference });
 
 export const historyApi = {
-  import: oc
-    .route({ summary: "Import transcripts from files or folders; with none, from Claude Code's and Codex's folders" })
+  import: procedure("Import transcripts from files or folders; with none, from Claude Code's and Codex's folders")
     .input(z.object({ paths: z.array(z.string().min(1).max(4096)).default([]) }))
     .output(ImportReport),
-  search: oc
-    .route({ summary: "Entries of every branch that hold all the words, most recently stored first" })
+  search: procedure("Entries of every branch that hold all the words, most recently stored first")
     .input(SearchInput)
     .output(z.object({ hits: z.array(Hit), next: z.number().nullable() })),
-  export: oc
-    .route({ summary: "A session as JSONL (every branch) or Markdown (the active one), in pieces to be joined" })
+  export: procedure("A session as JSONL (every branch) or Markdown (the active one), in pieces to be joined")
     .input(ExportInput)
-    .output(eventIterator(z.object({ text: z.string(), last: z.boolean() }))),
-  trace: oc
-    .route({ summary: "A session's newest spans, in the order they started" })
+    .output(asyncIteratorObject(z.object({ text: z.string(), last: z.boolean() }))),
+  trace: procedure("A session's newest spans, in the order they started")
     .input(BySession.extend({ limit: z.int().positive().max(10_000).default(200) }))
     .output(z.object({ session: SessionId, spans: z.array(TraceSpan), dropped: z.number() })),
-  planForget: oc
-    .route({ summary: "What forgetting a session would remove and leave" })
-    .input(BySession)
-    .output(Forgetting),
-  forget: oc.route({ summary: "Erase a session's conversation for good" }).input(BySession).output(Forgetting),
+  planForget: procedure("What forgetting a session would remove and leave").input(BySession).output(Forgetting),
+  forget: procedure("Erase a session's conversation for good").input(BySession).output(Forgetting),
 };

@@ -1,6 +1,6 @@
-import { oc } from "@orpc/contract";
 import { z } from "zod";
 import { Reference } from "./ids.ts";
+import { procedure } from "./procedure.ts";
 
 export const ProviderState = z.object({
   name: z.string(),
@@ -25,17 +25,14 @@ export type Abilities = z.infer<typeof Abilities>;
 const ByName = z.object({ name: z.string() });
 
 export const providersApi = {
-  list: oc
-    .route({ summary: "What is usable here, and why not" })
+  list: procedure("What is usable here, and why not")
     .input(z.object({}))
     .output(z.object({ providers: z.array(ProviderState) })),
-  install: oc.route({ summary: "Fetch an adapter into the data directory" }).input(ByName).output(ProviderState),
-  login: oc
-    .route({ summary: "The command that signs in to a provider, to run in a terminal" })
+  install: procedure("Fetch an adapter into the data directory").input(ByName).output(ProviderState),
+  login: procedure("The command that signs in to a provider, to run in a terminal")
     .input(ByName)
     .output(z.object({ command: z.array(z.string()) })),
-  abilities: oc
-    .route({ summary: "A provider's models and commands, as it reports them in a session's or the caller's folder" })
+  abilities: procedure("A provider's models and commands, as it reports them in a session's or the caller's folder")
     .input(ByName.extend({ session: Reference.optional() }))
     .output(Abilities),
 };

@@ -1,9 +1,9 @@
-import { oc } from "@orpc/contract";
 import { z } from "zod";
 import { Permissions } from "./agents.ts";
 import { Entry, Failure } from "./entries.ts";
 import { EntryId, Reference, SessionId, WorktreeId } from "./ids.ts";
 import { limits } from "./limits.ts";
+import { procedure } from "./procedure.ts";
 import { Divergence, Worktree } from "./stamps.ts";
 import { Worker } from "./workers.ts";
 import { CheckResult } from "./workspace.ts";
@@ -110,26 +110,20 @@ export const SetInput = BySession.extend({
 export type SetInput = z.infer<typeof SetInput>;
 
 export const sessionsApi = {
-  list: oc
-    .route({ summary: "Sessions, those that need the user first" })
+  list: procedure("Sessions, those that need the user first")
     .input(z.object({ all: z.boolean().optional() }))
     .output(z.object({ sessions: z.array(SessionSummary) })),
-  status: oc
-    .route({ summary: "State, and whether the files still match an entry" })
+  status: procedure("State, and whether the files still match an entry")
     .input(BySession.extend({ at: Reference.optional() }))
     .output(Status),
-  set: oc
-    .route({ summary: "Change a session's title, model, permissions or plan mode" })
-    .input(SetInput)
-    .output(Status),
-  stop: oc.route({ summary: "Interrupt the turn and pause the queue" }).input(BySession).output(Halted),
-  end: oc.route({ summary: "Close a session and its processes" }).input(BySession).output(Halted),
-  tree: oc.route({ summary: "The three trees of a task" }).input(BySession).output(Trees),
+  set: procedure("Change a session's title, model, permissions or plan mode").input(SetInput).output(Status),
+  stop: procedure("Interrupt the turn and pause the queue").input(BySession).output(Halted),
+  end: procedure("Close a session and its processes").input(BySession).output(Halted),
+  tree: procedure("The three trees of a task").input(BySession).output(Trees),
 };
 
 export const conversationApi = {
-  log: oc
-    .route({ summary: "A page of entries, oldest first" })
+  log: procedure("A page of entries, oldest first")
     .input(LogInput)
     .output(
       z.object({
@@ -142,20 +136,16 @@ export const conversationApi = {
         cursor: z.number(),
       }),
     ),
-  fork: oc
-    .route({ summary: "Make an entry the active leaf (null: before the first). No file changes" })
+  fork: procedure("Make an entry the active leaf (null: before the first). No file changes")
     .input(BySession.extend({ entry: Reference.nullable() }))
     .output(Status),
-  rewind: oc
-    .route({ summary: "Step back whole turns. No file changes" })
+  rewind: procedure("Step back whole turns. No file changes")
     .input(BySession.extend({ turns: z.int().positive().default(1) }))
     .output(Status),
-  context: oc
-    .route({ summary: "The projection that a new provider session would get" })
+  context: procedure("The projection that a new provider session would get")
     .input(BySession)
     .output(z.object({ text: z.string() })),
-  attachment: oc
-    .route({ summary: "The bytes of an attachment" })
+  attachment: procedure("The bytes of an attachment")
     .input(BySession.extend({ sha256: z.string().max(64) }))
     .output(z.object({ base64: z.string() })),
 };

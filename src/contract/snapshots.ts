@@ -1,5 +1,5 @@
-import { oc } from "@orpc/contract";
 import { z } from "zod";
+import { procedure } from "./procedure.ts";
 
 export const Snapshot = z.object({
   file: z.string(),
@@ -29,6 +29,6 @@ export type LocalSnapshots = {
 const Listing = z.object({ snapshots: z.array(Snapshot) });
 
 export const snapshotsApi = {
-  create: oc.route({ summary: "Take a snapshot now" }).input(z.object({})).output(Listing),
-  list: oc.route({ summary: "Every snapshot, newest first, each verified" }).input(z.object({})).output(Listing),
+  create: procedure("Take a snapshot now").input(z.object({})).output(Listing),
+  list: procedure("Every snapshot, newest first, each verified").input(z.object({})).output(Listing),
 };

@@ -1,9 +1,9 @@
-import { oc } from "@orpc/contract";
 import { z } from "zod";
 import { Permissions } from "./agents.ts";
 import { Failure, Usage } from "./entries.ts";
 import { EntryId, Reference, SessionId, TurnId } from "./ids.ts";
 import { limits } from "./limits.ts";
+import { procedure } from "./procedure.ts";
 import { Divergence, Worktree } from "./stamps.ts";
 
 export const TurnState = z.enum(["queued", "running", "waiting", "completed", "failed", "interrupted"]);
@@ -76,26 +76,22 @@ const BySession = z.object({ session: Reference });
 const Queue = z.object({ queue: z.array(QueuedMessage) });
 
 export const turnsApi = {
-  run: oc
-    .route({ summary: "Start a task: a worktree, a session and its first turn" })
+  run: procedure("Start a task: a worktree, a session and its first turn")
     .input(RunInput)
     .output(z.object({ turns: z.array(Turn), notices: z.array(z.string()) })),
-  send: oc.route({ summary: "Start another turn, or queue it" }).input(SendInput).output(Turn),
-  get: oc
-    .route({ summary: "One turn; by default the last that has run or will run" })
+  send: procedure("Start another turn, or queue it").input(SendInput).output(Turn),
+  get: procedure("One turn; by default the last that has run or will run")
     .input(BySession.extend({ turn: TurnId.optional() }))
     .output(Turn),
-  compact: oc
-    .route({ summary: "Start a turn that appends a summary of the active branch" })
+  compact: procedure("Start a turn that appends a summary of the active branch")
     .input(BySession.extend({ provider: z.string().optional() }))
     .output(Turn),
 };
 
 export const queueApi = {
-  list: oc.route({ summary: "A session's waiting messages" }).input(BySession).output(Queue),
-  remove: oc
-    .route({ summary: "Drop a waiting message, by position or by turn id" })
+  list: procedure("A session's waiting messages").input(BySession).output(Queue),
+  remove: procedure("Drop a waiting message, by position or by turn id")
     .input(BySession.extend({ message: z.union([z.int().positive(), TurnId]) }))
     .output(Queue),
-  resume: oc.route({ summary: "Let a paused queue run on" }).input(BySession).output(Queue),
+  resume: procedure("Let a paused queue run on").input(BySession).output(Queue),
 };

@@ -1,6 +1,6 @@
-import { oc } from "@orpc/contract";
 import { z } from "zod";
 import { Reference } from "./ids.ts";
+import { procedure } from "./procedure.ts";
 import { SessionSummary } from "./sessions.ts";
 
 export const Folder = z.object({ path: z.string(), isRepository: z.boolean() });
@@ -18,43 +18,35 @@ const Size = z.object({ cols: z.int().min(2).max(1000), rows: z.int().min(1).max
 const Done = z.object({});
 
 const pageApi = {
-  link: oc
-    .route({ summary: "A link that signs a browser in, once, and a private file that leads to another" })
+  link: procedure("A link that signs a browser in, once, and a private file that leads to another")
     .input(z.object({}))
     .output(z.object({ url: z.string(), link: z.string(), file: z.string() })),
-  folders: oc
-    .route({ summary: "The folders that a partly typed path could mean" })
+  folders: procedure("The folders that a partly typed path could mean")
     .input(z.object({ path: z.string().max(4096) }))
     .output(z.object({ home: z.string(), exact: Folder.nullable(), folders: z.array(Folder) })),
-  files: oc
-    .route({ summary: "The files of a repository that best match a fuzzy query" })
+  files: procedure("The files of a repository that best match a fuzzy query")
     .input(z.object({ repo: z.string().max(4096), query: z.string().max(300), limit: z.int().positive().max(1000) }))
     .output(z.object({ paths: z.array(z.string()) })),
-  summary: oc
-    .route({ summary: "One session, as the list of sessions has it" })
+  summary: procedure("One session, as the list of sessions has it")
     .input(z.object({ session: Reference }))
     .output(SessionSummary),
-  defaults: oc
-    .route({ summary: "What a new task gets unless it says otherwise" })
+  defaults: procedure("What a new task gets unless it says otherwise")
     .input(z.object({}))
     .output(z.object({ permissions: z.enum(["ask", "edits", "all"]) })),
 };
 
 const terminalsApi = {
-  open: oc
-    .route({ summary: "The terminal that runs for a worktree or a sign-in, started if there is none" })
+  open: procedure("The terminal that runs for a worktree or a sign-in, started if there is none")
     .input(Size.extend({ subject: TerminalSubject }))
     .output(ByTerminal.extend({ written: z.number() })),
-  read: oc
-    .route({ summary: "Output after an offset, as far as it is kept. Waits until there is some, or an exit" })
+  read: procedure("Output after an offset, as far as it is kept. Waits until there is some, or an exit")
     .input(ByTerminal.extend({ after: z.int().nonnegative() }))
     .output(z.object({ text: z.string(), next: z.number(), exitCode: z.number().nullable() })),
-  write: oc
-    .route({ summary: "Type into a terminal" })
+  write: procedure("Type into a terminal")
     .input(ByTerminal.extend({ text: z.string().max(1024 * 1024) }))
     .output(Done),
-  resize: oc.route({ summary: "Set a terminal's size" }).input(ByTerminal.extend(Size.shape)).output(Done),
-  close: oc.route({ summary: "End a terminal and all that it started" }).input(ByTerminal).output(Done),
+  resize: procedure("Set a terminal's size").input(ByTerminal.extend(Size.shape)).output(Done),
+  close: procedure("End a terminal and all that it started").input(ByTerminal).output(Done),
 };
 
 export const webApi = { page: pageApi, terminals: terminalsApi };

@@ -1,7 +1,7 @@
-import { oc } from "@orpc/contract";
 import { z } from "zod";
 import { Permissions } from "./agents.ts";
 import { Reference, SessionId, WorktreeId } from "./ids.ts";
+import { procedure } from "./procedure.ts";
 
 export const WorkerState = z.enum([
   "queued",
@@ -64,22 +64,18 @@ export type Assignment = z.infer<typeof Assignment>;
 const ByWorker = z.object({ worker: Reference });
 
 export const workersApi = {
-  delegate: oc
-    .route({ summary: "Ask policy for a worker, as an orchestrator would" })
+  delegate: procedure("Ask policy for a worker, as an orchestrator would")
     .input(Assignment.extend({ session: Reference }))
     .output(Delegation),
-  list: oc
-    .route({ summary: "A session's workers, and the latest requests that policy refused" })
+  list: procedure("A session's workers, and the latest requests that policy refused")
     .input(z.object({ session: Reference }))
     .output(
       z.object({ workers: z.array(Worker), refusals: z.array(z.object({ at: z.string(), reason: z.string() })) }),
     ),
-  adopt: oc
-    .route({ summary: "Merge a worker's changes into its task's files, entirely or not at all" })
+  adopt: procedure("Merge a worker's changes into its task's files, entirely or not at all")
     .input(ByWorker.extend({ dryRun: z.boolean().optional() }))
     .output(z.object({ worker: Worker, adopted: z.boolean(), paths: z.array(z.string()) })),
-  cancel: oc
-    .route({ summary: "Stop a worker or discard its result, freeing its lease. Its branch and checkout stay" })
+  cancel: procedure("Stop a worker or discard its result, freeing its lease. Its branch and checkout stay")
     .input(ByWorker)
     .output(z.object({ worker: Worker })),
 };

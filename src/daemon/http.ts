@@ -1,11 +1,11 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
-import type { ORPCError } from "@orpc/contract";
+import { COMMON_ERROR_STATUSES } from "@orpc/openapi";
 import { OpenAPIHandler } from "@orpc/openapi/node";
-import type { AnyRouter } from "@orpc/server";
-import { BodyLimitPlugin } from "@orpc/server/node";
+import type { AnyRouter, ORPCError } from "@orpc/server";
+import { RequestLimitHandlerPlugin } from "@orpc/server/plugins";
 import { z } from "zod";
 import { callerHeader } from "../contract/caller.ts";
-import { BridgeError } from "../contract/errors.ts";
+import { BridgeError, errorCodes } from "../contract/errors.ts";
 import { inMiB, limits } from "../contract/limits.ts";
 import type { Log } from "../system/log.ts";
 import { bearerOf, checkOrigin, checkToken } from "./guard.ts";
@@ -26,6 +26,11 @@ const Issues = z.object({ issues: z.array(Issue) });
 
 /** Room for the largest environment that Linux lets a process start with. */
 const maxHeaderSize = 4 * 1024 * 1024;
+
+const errorStatuses: Record<string, number> = {
+  ...COMMON_ERROR_STATUSES,
+  ...Object.fromEntries(Object.entries(errorCodes).map(([code, { status }]) => [code, status])),
+};
 
 function callerOf({ headers }: IncomingMessage): z.infer<typeof Caller> {
   const header = headers[callerHeader];
@@ -64,9 +69,10 @@ function sendJson(response: ServerResponse, status: number, body: object): void 
 
 export function createHttpServer({ router, token, log, mcp }: Site): Server & { endStreams(): void } {
   const handler = new OpenAPIHandler(router, {
-    plugins: [new BodyLimitPlugin({ maxBodySize: limits.requestBytes })],
-    customErrorResponseBodyEncoder: errorBody,
-    eventIteratorKeepAliveInterval: 30_000,
+    plugins: [new RequestLimitHandlerPlugin({ maxBodySize: limits.requestBytes })],
+    errorStatuses,
+    errorResponseBodyEncoder: errorBody,
+    sendStandardResponse: { eventStream: { keepAlive: { interval: 30_000 } } },
   });
   const page = new WebFiles();
   const open = new Set<AbortController>();
@@ -94,7 +100,7 @@ export function createHttpServer({ router, token, log, mcp }: Site): Server & { 
     answer(request, response).catch((error) => {
       const failure = toWireError(error, log);
       if (response.headersSent) response.destroy();
-      else sendJson(response, failure.status, errorBody(failure));
+      else sendJson(response, errorStatuses[failure.code] ?? 500, errorBody(failure));
     });
   });
   server.maxConnections = limits.connections;

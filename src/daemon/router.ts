@@ -1,16 +1,18 @@
-import type { AnyContractProcedure, InferSchemaInput, InferSchemaOutput } from "@orpc/contract";
+import type { AnyProcedureContract, InferSchemaInput, InferSchemaOutput } from "@orpc/contract";
 import { type AnyRouter, ORPCError, Procedure } from "@orpc/server";
-import { errorCodes, toBridgeError } from "../contract/errors.ts";
+import { toBridgeError } from "../contract/errors.ts";
 import type { Call, Core } from "../controller/core.ts";
 import type { Log } from "../system/log.ts";
 
-type Contract = Record<string, Record<string, AnyContractProcedure>>;
+type Contract = Record<string, Record<string, AnyProcedureContract>>;
 
-type Handler<P extends AnyContractProcedure, Subject> = (
+type Answer<P extends AnyProcedureContract> = InferSchemaInput<NonNullable<P["~orpc"]["__TOutputSchema"]>["type"]>;
+
+type Handler<P extends AnyProcedureContract, Subject> = (
   subject: Subject,
-  input: InferSchemaOutput<P["~orpc"]["inputSchema"] & {}>,
+  input: InferSchemaOutput<NonNullable<P["~orpc"]["__TInputSchema"]>["type"]>,
   call: Call,
-) => InferSchemaInput<P["~orpc"]["outputSchema"] & {}> | Promise<InferSchemaInput<P["~orpc"]["outputSchema"] & {}>>;
+) => Answer<P> | Promise<Answer<P>>;
 
 export type Handlers<C extends Contract, Subject = Core> = {
   [Area in keyof C]: { [Name in keyof C[Area]]: Handler<C[Area][Name], Subject> };
@@ -23,7 +25,7 @@ export type RequestContext = Omit<Call, "signal"> & { closed: AbortSignal };
 export function toWireError(error: unknown, log: Log): ORPCError<string, { hint: string }> {
   const { code, message, hint } = toBridgeError(error);
   if (code === "internal") log.error({ err: error }, "bridge: a call failed unexpectedly");
-  return new ORPCError(code, { status: errorCodes[code].status, message, data: { hint } });
+  return new ORPCError(code, { message, data: { hint } });
 }
 
 type Binding<Subject> = {
@@ -42,12 +44,10 @@ export function bind<C extends Contract, Subject>(
   handlers: Handlers<C, Subject>,
   { subjectFor, explain, underWay, log }: Binding<Subject>,
 ): Record<string, AnyRouter> {
-  const bindOne = (area: string, name: string, procedure: AnyContractProcedure) =>
+  const bindOne = (area: string, name: string, procedure: AnyProcedureContract) =>
     new Procedure({
       ...procedure["~orpc"],
-      middlewares: [],
-      inputValidationIndex: 0,
-      outputValidationIndex: 0,
+      orderedMiddlewares: [],
       async handler({ input, context, signal }) {
         const { closed, ...caller } = context as RequestContext;
         // The types above have matched each handler to its procedure; a loop over names cannot repeat that.

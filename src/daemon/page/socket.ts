@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import type { AnyRouter } from "@orpc/server";
-import { RPCHandler } from "@orpc/server/ws";
+import { RPCHandler } from "@orpc/server/websocket";
 import { type WebSocket, WebSocketServer } from "ws";
 import { z } from "zod";
 import { builtAt } from "../../contract/build.ts";
@@ -74,12 +74,15 @@ export class Sockets {
   /** The page's nonce doubles as the id that picks its `progress` events out of the stream. */
   #serve(socket: WebSocket, request: string): void {
     const closed = new AbortController();
-    socket.once("close", () => closed.abort());
-    const peer = {
-      addEventListener: socket.addEventListener.bind(socket),
-      // oRPC awaits this, so a page that reads slowly slows its own streams instead of filling the daemon's memory.
-      send: (data: string | Uint8Array) => new Promise((sent) => socket.send(data, sent)),
-    };
-    void this.#handler.upgrade(peer, { context: { request, closed: closed.signal } });
+    const context = { request, closed: closed.signal };
+    // oRPC awaits this, so a page that reads slowly slows its own streams instead of filling the daemon's memory.
+    const peer = { send: (data: string | Uint8Array) => new Promise((sent) => socket.send(data, sent)) };
+    socket.on("message", (data: Buffer<ArrayBuffer>, isBinary) => {
+      this.#handler.message(peer, isBinary ? data : data.toString(), { context }).catch(() => socket.terminate());
+    });
+    socket.once("close", () => {
+      closed.abort();
+      this.#handler.close(peer).catch(() => {});
+    });
   }
 }

@@ -60,7 +60,7 @@ export async function stayConnected(firstTicket: string | undefined, onSignedIn:
     build ??= hello.builtAt;
     if (build !== hello.builtAt) location.reload();
     socket.send(JSON.stringify({ proof: await sign(key, statement("page", nonce, hello.nonce)) } satisfies PageProof));
-    return { state: "up", link: new RPCLink({ websocket: socket }), request: nonce };
+    return { state: "up", link: new RPCLink({ connect: () => socket }), request: nonce };
   }
 
   for (;;) {

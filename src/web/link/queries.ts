@@ -1,12 +1,12 @@
-import { createTanstackQueryUtils } from "@orpc/tanstack-query";
 import { onlineManager, QueryClient, type QueryKey, useQuery } from "@tanstack/react-query";
 import type { Api } from "../../contract/api.ts";
 import { api, connection, pause } from "./connection.ts";
 import { problemOf } from "./problem.ts";
+import { queries } from "./query-options.ts";
 
 const restMs = 200;
 
-export const queries = createTanstackQueryUtils(api);
+export { queries };
 
 /** What a procedure answers with. */
 export type Answer<Area extends keyof Api, Name extends keyof Api[Area]> = Api[Area][Name] extends (

@@ -3,6 +3,7 @@ import { Import, Search as SearchIcon, SearchX } from "lucide-react";
 import { useEffect, useState } from "react";
 import { Link, useSearch } from "wouter";
 import type { Hit } from "../../contract/history.ts";
+import { api } from "../link/connection.ts";
 import { queries, useSessions } from "../link/queries.ts";
 import { Page } from "../shell/page.tsx";
 import { changeQuery, sessionPath } from "../state/places.ts";
@@ -76,15 +77,15 @@ export default function Search() {
   }, [typed]);
   const sessions = useSessions(true).data ?? [];
   const hasWords = text.trim() !== "";
-  const search = useInfiniteQuery(
-    queries.history.search.infiniteOptions({
-      input: (before: number | undefined) => ({ text, session, repo, provider, since, until, before }),
-      initialPageParam: undefined,
-      getNextPageParam: (page) => page.next,
-      enabled: hasWords,
-      placeholderData: keepPreviousData,
-    }),
-  );
+  const input = { text, session, repo, provider, since, until };
+  const search = useInfiniteQuery({
+    queryKey: queries.history.search.key({ input }),
+    queryFn: ({ pageParam, signal }) => api.history.search({ ...input, before: pageParam }, { signal }),
+    initialPageParam: undefined as number | undefined,
+    getNextPageParam: (page) => page.next,
+    enabled: hasWords,
+    placeholderData: keepPreviousData,
+  });
   const hits = hasWords ? search.data?.pages.flatMap((page) => page.hits) : undefined;
   return (
     <Page
