@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import Database from "better-sqlite3";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { sandbox, sandboxWithProviders } from "./support/fixtures.ts";
 import { cache, tools } from "./support/real-providers.ts";

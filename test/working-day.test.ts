@@ -12,7 +12,7 @@ const question = { question: "Which database?", header: "Database", options };
 const dialects = {
   claude: {
     question: { tool: "AskUserQuestion", input: { questions: [{ ...question, multiSelect: false }] } },
-    plan: (plan) => ({ tool: "ExitPlanMode", input: { plan } }),
+    plan: tools.claude.plan,
     planning: /Plan mode (is|still) active/,
     own: {
       ".claude/CLAUDE.md": "Always mention quokka.",
@@ -23,7 +23,7 @@ const dialects = {
   },
   codex: {
     question: { tool: "request_user_input", input: { questions: [{ id: "database", ...question }] } },
-    plan: (plan) => ({ text: `<proposed_plan>\n${plan}\n</proposed_plan>` }),
+    plan: (plan) => [{ text: `<proposed_plan>\n${plan}\n</proposed_plan>` }],
     planning: /Plan Mode/,
     own: { ".codex/AGENTS.md": "Always mention quokka." },
     command: { name: "review", expandsTo: "acting as a reviewer" },
@@ -88,7 +88,7 @@ describe.each(Object.entries(dialects))("with the real %s", (provider, dialect) 
     expect(model.lastSaw(asking)).toMatch(/(=|answers\W+)\W+SQLite[\s\S]*a flat file/);
 
     await box.json(["daemon", "stop"]);
-    const planning = model.script(dialect.plan("1. Add the table"), { text: "Building it." });
+    const planning = model.script(...dialect.plan("1. Add the table"), { text: "Building it." });
     await box.json(["send", session, "--detach", planning]);
     const plan = await box.nextApproval(session);
     expect(plan).toMatchObject({ kind: "plan", detail: expect.stringContaining("1. Add the table") });

@@ -34,8 +34,8 @@ async function* readEvents(response: IncomingMessage): AsyncGenerator<unknown> {
       const messages = (pending + chunk).split("\n\n");
       pending = messages.pop() ?? "";
       for (const message of messages) {
-        const [, data] = message.split(/^event: message\ndata: /);
-        if (data) yield JSON.parse(data);
+        // Comments, and the events that end a stream, start otherwise.
+        if (message.startsWith("data: ")) yield JSON.parse(message.slice("data: ".length));
       }
     }
   } catch (error) {

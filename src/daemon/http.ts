@@ -49,7 +49,7 @@ function describeIssue({ path, message, code, origin, minimum, inclusive }: z.in
 }
 
 /** Gives the framework's own refusals the same shape as Bridge's. */
-function errorBody({ code, message, data }: ORPCError<string, unknown>) {
+function errorBody({ code, message, data, cause }: ORPCError<string, unknown>) {
   const hint = z.object({ hint: z.string() }).safeParse(data).data?.hint;
   if (hint !== undefined) return { error: { code, message, hint } };
   if (code === "PAYLOAD_TOO_LARGE") {
@@ -58,9 +58,14 @@ function errorBody({ code, message, data }: ORPCError<string, unknown>) {
     };
   }
   if (code !== "BAD_REQUEST") return { error: { code: "internal", message, hint: "See bridge.log." } };
-  const [issue] = Issues.safeParse(data).data?.issues ?? [];
-  const cause = issue ? describeIssue(issue) : message;
-  return { error: { code: "usage", message: cause, hint: "Correct that value and try again." } };
+  const [issue] = Issues.safeParse(cause).data?.issues ?? [];
+  return {
+    error: {
+      code: "usage",
+      message: issue ? describeIssue(issue) : message,
+      hint: "Correct that value and try again.",
+    },
+  };
 }
 
 function sendJson(response: ServerResponse, status: number, body: object): void {

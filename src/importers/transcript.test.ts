@@ -1,7 +1,7 @@
 import { appendFileSync, mkdtempSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
 import { claudeLines as c, jsonl, codexLines as x } from "../../test/support/transcripts.ts";
 import { EntryBody } from "../contract/entries.ts";
@@ -206,7 +206,7 @@ test("a file that is no transcript is refused with the reason", () => {
   }
 });
 
-test("mutated transcripts give a sound tree or a refusal, never a crash", () => {
+test("mutated transcripts give a sound tree or a refusal, never a crash", async () => {
   const mutation = fc.record({
     kind: fc.constantFrom("drop", "repeat", "move", "cut", "replace", "replace", "relink"),
     line: fc.nat(),
@@ -248,5 +248,5 @@ test("mutated transcripts give a sound tree or a refusal, never a crash", () => 
       expect(seen.has(result.about.head ?? null)).toBe(true);
     },
   );
-  fc.assert(property, { seed: 20270105, numRuns: 500 });
+  await fc.assert(property, { seed: 20270105, numRuns: 500 });
 });

@@ -19,6 +19,8 @@ export type Quirks = {
   inputIncludesCached?: boolean;
   /** A command's text is the title of its tool call, and nowhere else. */
   commandInTitle?: boolean;
+  /** A command comes with the shell that runs it, which no rule would match. */
+  commandInShell?: boolean;
   mcpCall?(server: string, tool: string): Marks;
   /** Its request to leave plan mode, where that is not of the kind `switch_mode`. */
   planCall?: Marks;
@@ -61,6 +63,7 @@ export const catalog: Record<string, CatalogEntry> = {
     asking: { mode: "read-only", options: { collaboration_mode: "default" } },
     planning: { mode: "read-only", options: { collaboration_mode: "plan" } },
     cancelLeavesCommands: true,
+    commandInShell: true,
     mcpCall: (server, tool) => ({ "_meta.is_mcp_tool_call": true, "rawInput.server": server, "rawInput.tool": tool }),
   },
   opencode: {

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { listDirectory } from "./listing.ts";
 import { hasRecentSnapshot } from "./retention.ts";
@@ -90,7 +90,7 @@ const item = fc.record({
   stuck: fc.integer({ min: 0, max: 20 }),
 });
 
-test("retention keeps exactly what its rules promise, in any folder", () => {
+test("retention keeps exactly what its rules promise, in any folder", async () => {
   const items = fc.uniqueArray(item, { selector: ({ age }) => age, maxLength: 40, size: "max" });
   const ceiling = fc.oneof(fc.integer({ min: 1, max: 15_000 }), fc.constant(1e9));
   const property = fc.property(items, ceiling, (generated, maxBytes) =>
@@ -132,7 +132,7 @@ test("retention keeps exactly what its rules promise, in any folder", () => {
       expect(lines).toEqual(isWorthALine ? [expect.stringMatching(/^bridge: history snapshot retention .*kept=/)] : []);
     }),
   );
-  fc.assert(property, { seed: 20270104, numRuns: 300 });
+  await fc.assert(property, { seed: 20270104, numRuns: 300 });
 });
 
 test.each([

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 
 /** Seeded choices, for a run whose next step depends on what the last one did. */
 export function randomFrom(seed) {

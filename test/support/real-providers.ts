@@ -100,6 +100,11 @@ export const tools = {
     command: (command) => ({ tool: "Bash", input: { command, description: "Run it" } }),
     write: (file_path, content) => ({ tool: "Write", input: { file_path, content } }),
     bridge: (name, input) => ({ tool: `mcp__bridge__${name}`, input }),
+    /** Two steps: it takes a plan only from the file that it has named to the model. */
+    plan: (content) => [
+      (request) => tools.claude.write(request.match(/\/[\w./-]+\/plans\/[\w-]+\.md/g).at(-1), content),
+      { tool: "ExitPlanMode", input: {} },
+    ],
   },
   codex: {
     command: (cmd) => ({

@@ -269,7 +269,7 @@ test("a new task takes a file by @, a command by /, a model and plan mode, and i
   const message = page.getByRole("textbox", { name: "Message" });
   await message.fill("/gree");
   await page.getByRole("option", { name: /^\/greet/ }).waitFor();
-  const play = model.script({ tool: "ExitPlanMode", input: { plan: "First **measure**" } }, { text: "Under way." });
+  const play = model.script(...tools.claude.plan("First **measure**"), { text: "Under way." });
   await message.fill(`${play} @notes`);
   await page.getByRole("option", { name: "my notes.txt" }).click();
   await click(page, "Start task");

@@ -4,6 +4,7 @@ import { limits } from "../../contract/limits.ts";
 import { clip } from "../../system/clipped-text.ts";
 import type { Marks, Quirks } from "../catalog.ts";
 import type { Reply } from "../provider.ts";
+import { withoutShell } from "./shell-wrapper.ts";
 import { editsOf, field, inputOf, pathsOf, textField } from "./tool-calls.ts";
 
 const writingKinds = new Set(["edit", "delete", "move"]);
@@ -35,7 +36,8 @@ export function toRequest(call: ToolCallUpdate, quirks: Quirks): Request {
     const edits = editsOf(call);
     return { kind: "permission", title, writes: pathsOf(call), edits, detail: edits[0] ? undefined : inputOf(call) };
   }
-  const command = textField(call.rawInput, "command") ?? (quirks.commandInTitle ? title : undefined);
+  const given = textField(call.rawInput, "command") ?? (quirks.commandInTitle ? title : undefined);
+  const command = given && quirks.commandInShell ? withoutShell(given) : given;
   // The user is shown the command itself: a title is the model's own description, and may say anything.
   if (call.kind === "execute" && command) return { kind: "permission", title: command, command };
   return { kind: "permission", title, detail: inputOf(call) };

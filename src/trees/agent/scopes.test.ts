@@ -1,8 +1,8 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { normalizeScope, scopeMatcher, scopesOverlap } from "./scopes.ts";
 
-test("two scopes that share any path are said to overlap", () => {
+test("two scopes that share any path are said to overlap", async () => {
   const name = fc.constantFrom("a", "b", "ab", "(a)", ".a");
   const joined = (part) => fc.array(part, { minLength: 1, maxLength: 3 }).map((names) => names.join("/"));
   const glob = joined(fc.oneof(name, fc.constantFrom("*", "**", "a*", "{a,b}", "?", "[ab]", "{a/b,b}")));
@@ -12,7 +12,7 @@ test("two scopes that share any path are said to overlap", () => {
     shared++;
     expect([scopesOverlap([a], [b]), scopesOverlap([b], [a])]).toEqual([true, true]);
   });
-  fc.assert(property, { seed: 1, numRuns: 2000 });
+  await fc.assert(property, { seed: 1, numRuns: 2000 });
   expect(shared).toBeGreaterThan(100);
   expect([
     scopesOverlap(["src/a/**"], ["src/ab/**"]),

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { migrate } from "../../store/migrations.ts";
 import { Store } from "../../store/store.ts";
@@ -14,7 +14,7 @@ function open() {
   return { store, tree, append };
 }
 
-test("every read agrees with following parents one by one, whatever the forks", () => {
+test("every read agrees with following parents one by one, whatever the forks", async () => {
   const action = fc.oneof(fc.constantFrom("user.message", "plan", "plan"), fc.nat());
   const property = fc.property(fc.array(action, { minLength: 1, maxLength: 60, size: "max" }), (actions) => {
     const { store, tree, append } = open();
@@ -40,7 +40,7 @@ test("every read agrees with following parents one by one, whatever the forks", 
     expect([total(outline), total(outline.filter((branch) => branch.active))]).toEqual([all.length, active.length]);
     store.close();
   });
-  fc.assert(property, { seed: 2, numRuns: 60 });
+  await fc.assert(property, { seed: 2, numRuns: 60 });
 });
 
 test("the database itself refuses to change or delete an entry", () => {

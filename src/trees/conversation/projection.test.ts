@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { project } from "./projection.ts";
 
@@ -31,7 +31,7 @@ test("it starts from the newest summary", () => {
   expect(text.match(/(ask|reply)-\d|older|newer|left out/g)).toEqual(["newer", "ask-3", "reply-3"]);
 });
 
-test("it fits any budget, keeps the order, and never drops anything in silence", () => {
+test("it fits any budget, keeps the order, and never drops anything in silence", async () => {
   const body = fc.tuple(fc.constantFrom("user.message", "assistant.message", "plan"), fc.nat(3000));
   const property = fc.property(
     fc.array(body, { minLength: 1, maxLength: 40 }),
@@ -47,5 +47,5 @@ test("it fits any budget, keeps the order, and never drops anything in silence",
       expect(text.includes("left out")).toBe(kept.length < sizes.length);
     },
   );
-  fc.assert(property, { seed: 3, numRuns: 300 });
+  await fc.assert(property, { seed: 3, numRuns: 300 });
 });

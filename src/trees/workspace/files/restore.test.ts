@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { contentsOf, read, workspaceFixture, write } from "../../../../test/support/workspace.ts";
 import { fileMoves, historyMoves, moves, play, startingFiles } from "../../../../test/support/worktree-states.ts";

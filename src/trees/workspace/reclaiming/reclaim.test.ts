@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { contentsOf, read, workspaceFixture, write } from "../../../../test/support/workspace.ts";
 import { fileMoves, historyMoves, moves, play, startingFiles } from "../../../../test/support/worktree-states.ts";

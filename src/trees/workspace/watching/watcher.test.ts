@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync, watch } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { read, workspaceFixture, write } from "../../../../test/support/workspace.ts";
 import { fileMoves, historyMoves, moves, play, startingFiles } from "../../../../test/support/worktree-states.ts";
