@@ -4,6 +4,7 @@ import { get } from "node:http";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
+import { daemonFlags } from "../../src/cli/daemon-link.ts";
 import { catalog } from "../../src/providers/catalog.ts";
 import { footprintOf } from "../../test/soak/streams.ts";
 import { cache, setup, useRealProviders } from "../../test/support/real-providers.ts";
@@ -74,7 +75,7 @@ export async function* daemonRows(box: Sandbox, session: string): AsyncGenerator
   const [ours, theirs] = [[], []];
   try {
     for (let run = 0; run < 8; run++) {
-      const bridge = [process.execPath, executable, "daemon", "start", "--foreground"];
+      const bridge = [process.execPath, ...daemonFlags, executable, "daemon", "start", "--foreground"];
       ours.push(await startAndRest(box, bridge, () => box.api("conversation/log", { session, limit: 1 }), run === 7));
       theirs.push(await startAndRest(empty, opencode, health, run === 7));
     }

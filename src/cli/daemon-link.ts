@@ -8,6 +8,13 @@ import { BridgeError, type ErrorCode } from "../contract/errors.ts";
 import type { DaemonAddress, Local } from "../contract/local.ts";
 import { post, type Sending, Unreachable } from "./transport.ts";
 
+export const daemonFlags = [
+  // When git and agents fill every core, a collection that waits for its helper threads stalls for 100 ms or more.
+  "--single-threaded-gc",
+  // Buffers are freed only by a collection, so a flood of output would pile up between rare ones.
+  "--max-semi-space-size=4",
+];
+
 export type Host = { executable: string; local(): Local };
 
 /** What a starting daemon tells the process that started it. */
@@ -125,8 +132,7 @@ export class DaemonLink {
 
   async #spawn(): Promise<StartReport> {
     const { spawn } = await import("node:child_process");
-    // When git and agents fill every core, a collection that waits for its helper threads stalls for 100 ms or more.
-    const args = ["--single-threaded-gc", this.host.executable, "daemon", "start", "--foreground"];
+    const args = [...daemonFlags, this.host.executable, "daemon", "start", "--foreground"];
     const child = spawn(process.execPath, args, {
       cwd: "/",
       env: { ...daemonEnvironment(process.env), BRIDGE_HOME: this.home },
