@@ -1,13 +1,9 @@
-import * as fc from "fast-check";
+import { uniformInt } from "pure-rand/distribution/uniformInt";
+import { mersenne } from "pure-rand/generator/mersenne";
 
 /** Seeded choices, for a run whose next step depends on what the last one did. */
 export function randomFrom(seed) {
-  let batch = 0;
-  let numbers = [];
-  const below = (bound) => {
-    if (numbers.length === 0)
-      numbers = fc.sample(fc.noBias(fc.nat()), { seed: seed * 100_003 + batch++, numRuns: 1000 });
-    return numbers.pop() % bound;
-  };
+  const generator = mersenne(seed);
+  const below = (bound) => uniformInt(generator, 0, bound - 1);
   return { below, pick: (items) => (items.length > 0 ? items[below(items.length)] : undefined) };
 }

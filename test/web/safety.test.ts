@@ -74,7 +74,7 @@ test("the socket needs the right Origin and Host, then proof of the token, and l
     for (const message of answer(hello)) socket.send(message);
     return closed;
   }
-  const call = JSON.stringify({ i: "1", p: { u: "/daemon/stop", b: { json: {} } } });
+  const call = JSON.stringify({ id: "1", kind: "request", json: { url: "/daemon/stop", body: { json: {} } } });
   expect(await closeCodeAfter(() => [call])).toBe(4401);
   expect(await closeCodeAfter(({ proof }) => [JSON.stringify({ proof }), call])).toBe(4401);
   expect(await closeCodeAfter(() => ["x".repeat(1024 * 1024)])).toBe(1006);

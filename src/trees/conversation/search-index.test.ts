@@ -112,7 +112,10 @@ test("every match is found once, newest first, however many there are", async ()
 test("an erased conversation's words are in no byte of the database or its WAL, and the others' still search", async () => {
   const { add, search, index, erasure, bytes, store } = start();
   const sessions = ["qa", "qb", "qc", "qd", "qe"];
-  const shapes = fc.sample(fc.tuple(fc.constantFrom(...sessions), fc.nat(12), fc.nat(9)), { seed: 3, numRuns: 2500 });
+  const shapes = await fc.sample(fc.tuple(fc.constantFrom(...sessions), fc.nat(12), fc.nat(9)), {
+    seed: 3,
+    numRuns: 2500,
+  });
   for (const [i, [session, size, pause]] of shapes.entries()) {
     // The index shortens a word by what it shares with the one before, so the telling part goes last.
     add(session, `${i}zzsecret${session} shared ${"pad ".repeat(Math.floor(1.8 ** size))}`);
