@@ -53,6 +53,10 @@ function operationsOn(box, { session, worktree: { path } }, { pick, below }) {
       stop: () => startWork("turns/send"),
       end: () => below(2) && startWork("turns/send"),
       cancel: () => below(2) && startWork("workers/delegate"),
+      reopen: async () => {
+        await call("files/commit", { message: "work" }).catch(() => {});
+        return box.api("worktrees/reclaim", { worktree: session });
+      },
     },
     send: () => call("turns/send", { prompt: aChange() }),
     // One scope each, so that settling one worker never starts another.

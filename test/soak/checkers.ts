@@ -52,7 +52,7 @@ const checkers = {
     const stored = all("SELECT id FROM entries ORDER BY key").map(({ id }) => id);
     return announced.filter((id, index) => id !== stored[index]).slice(0, 3);
   },
-  "leases left over": ({ all }) => all("SELECT session FROM workers WHERE lease OR state IN ('queued', 'running')"),
+  "leases left over": ({ all }) => all("SELECT * FROM workers WHERE lease OR state IN ('queued', 'running')"),
   "processes left over": ({ box }) => processesOf(box),
   "checkouts that git has and Bridge does not know": ({ all, box }) => {
     const known = new Set([box.repo, ...all("SELECT path FROM worktrees").map(({ path }) => path)]);

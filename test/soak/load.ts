@@ -21,13 +21,10 @@ export class Load {
     this.#clients = [this.#follow(), this.#approve(), this.#work(), this.#work(), this.#work()];
   }
 
+  /** Calls under way are awaited, since the daemon would finish an abandoned one behind the wind-down. */
   async stop() {
     this.#stopped.abort();
     await Promise.all(this.#clients);
-  }
-
-  #call(procedure, input = {}) {
-    return this.box.api(procedure, input, { signal: this.#stopped.signal });
   }
 
   async #repeat(pauseMs, action) {
@@ -39,7 +36,8 @@ export class Load {
 
   #follow() {
     return this.#repeat(50, async () => {
-      for await (const event of await this.#call("events/follow", { after: this.events.at(-1)?.seq ?? 0 })) {
+      const after = this.events.at(-1)?.seq ?? 0;
+      for await (const event of await this.box.api("events/follow", { after }, { signal: this.#stopped.signal })) {
         if (event.seq) this.events.push({ seq: event.seq, type: event.type, entryId: event.entryId });
       }
     });
@@ -47,8 +45,8 @@ export class Load {
 
   #approve() {
     return this.#repeat(100, async () => {
-      for (const { id } of (await this.#call("approvals/list")).approvals)
-        await this.#call("approvals/approve", { approval: id });
+      for (const { id } of (await this.box.api("approvals/list")).approvals)
+        await this.box.api("approvals/approve", { approval: id });
     });
   }
 
@@ -60,7 +58,7 @@ export class Load {
       provider === "shell"
         ? `echo ${word} >> $HOME/ran; echo ${word} > ${input.scope?.[0] ?? "a.txt"}; echo out; sleep ${pause}`
         : steps({ say: word }, { write: [input.scope?.[0] ?? "a.txt", word] }, approval, { sleep: pause * 1000 });
-    const answer = await this.#call(procedure, { prompt, provider, providers: [provider], ...input });
+    const answer = await this.box.api(procedure, { prompt, provider, providers: [provider], ...input });
     if (answer.decision !== "refuse") this.acknowledged.push(word);
     return answer;
   }
@@ -68,9 +66,9 @@ export class Load {
   #work() {
     const { pick, below } = this.random;
     const worker = async (session, procedure) => {
-      const { workers } = await this.#call("workers/list", { session });
+      const { workers } = await this.box.api("workers/list", { session });
       const chosen = pick(workers.filter(({ state, holdsLease }) => holdsLease || state === "queued"));
-      if (chosen) await this.#call(procedure, { worker: chosen.id });
+      if (chosen) await this.box.api(procedure, { worker: chosen.id });
     };
     const send = (session) => this.#say("turns/send", { session, now: below(6) === 0 });
     const actions = [
@@ -78,11 +76,11 @@ export class Load {
       (session) => this.#say("workers/delegate", { session, scope: [pick(["w1", "w2"])] }),
       (session) => worker(session, "workers/adopt"),
       (session) => worker(session, "workers/cancel"),
-      (session) => this.#call("conversation/rewind", { session }),
-      (session) => this.#call(pick(["sessions/stop", "sessions/end"]), { session }),
-      (session) => this.#call("queue/resume", { session }),
-      (session) => this.#call("files/commit", { session, message: "work" }),
-      (session) => this.#call("worktrees/reclaim", { worktree: session }),
+      (session) => this.box.api("conversation/rewind", { session }),
+      (session) => this.box.api(pick(["sessions/stop", "sessions/end"]), { session }),
+      (session) => this.box.api("queue/resume", { session }),
+      (session) => this.box.api("files/commit", { session, message: "work" }),
+      (session) => this.box.api("worktrees/reclaim", { worktree: session }),
     ];
     return this.#repeat(30, async () => {
       if (this.sessions.length >= 3 && below(40) > 0) return pick(actions)(pick(this.sessions.slice(-maxSessions)));
