@@ -33,7 +33,8 @@ export class Sockets {
 
   accept(request: IncomingMessage, stream: Duplex, head: Buffer): void {
     this.#server.handleUpgrade(request, stream, head, (socket) => {
-      socket.on("error", () => socket.terminate());
+      // The library closes the socket itself, with a code that says why. Ending it here could lose that code.
+      socket.on("error", () => {});
       const deadline = setTimeout(() => socket.terminate(), handshakeMs).unref();
       let bytes = 0;
       const meter = (chunk: Buffer) => {
