@@ -54,7 +54,8 @@ async function startAndRest(
     await ask(url);
     const ms = performance.now() - began;
     if (!rests) return { ms };
-    await sleep(20_000);
+    // V8 gives back what it does not need after half a minute at rest.
+    await sleep(40_000);
     const { cpuMs } = footprintOf(child.pid);
     await sleep(10_000);
     const atRest = footprintOf(child.pid);

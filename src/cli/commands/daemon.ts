@@ -1,3 +1,5 @@
+import { enableCompileCache, flushCompileCache } from "node:module";
+import { join } from "node:path";
 import type { Command } from "commander";
 import { daemonEnvironment } from "../../contract/caller.ts";
 import type { Check } from "../../contract/daemon.ts";
@@ -21,8 +23,11 @@ async function becomeDaemon(cli: Cli): Promise<void> {
   Object.assign(process.env, kept);
   process.chdir("/");
   try {
+    // Parsing the daemon's code is a quarter of its start. Node's default folder for this is one that other users can write.
+    enableCompileCache(join(cli.home, "compile-cache"));
     const address = await cli.host.local().serve(cli.home);
     await report({ address });
+    flushCompileCache();
     showDaemon(cli, address);
   } catch (error) {
     const { code, message, hint } = toBridgeError(error);

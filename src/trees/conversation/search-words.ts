@@ -19,13 +19,15 @@ const wordWithCapital = /[A-Z](?<=([A-Za-z\d]+))([A-Za-z\d]*)/g;
 const maxIdentifierLength = 80;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour code would glue itself to the word after it
 const colourCode = /\x1b\[[\d;]*m/g;
+// From a string, which the bundler escapes: one such letter in its output doubles the memory that the code takes.
+const undecomposedLetters = new RegExp(`[${Object.keys(undecomposed).join("")}]`, "g");
 
 function fold(text: string): string {
   return text
     .normalize("NFKD")
     .toLowerCase()
     .replace(accents, "")
-    .replace(/[ßςøłđıæœ]/g, (letter) => undecomposed[letter] ?? letter)
+    .replace(undecomposedLetters, (letter) => undecomposed[letter] ?? letter)
     .normalize("NFC");
 }
 

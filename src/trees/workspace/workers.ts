@@ -66,6 +66,7 @@ export function commitWorkerResult(context: Context, id: WorktreeId, env: Enviro
   return exclusively(context, id, async (found) => {
     const worker = absenceOf(found) ? found : await commitFiles(context, found, env);
     const changes = await treeChanges(repositoryGit(worker, env), worker.baseCommit, resultOf(worker));
+    await context.stamper.releaseIfIdle(id);
     return [...new Set([...changes.keys(), ...(worker.result?.nested ?? [])])].map(displayPath);
   });
 }

@@ -24,8 +24,10 @@ const rememberedMs = 30_000;
 export const ownPids = new Set<number | undefined>();
 
 export function noteOwn(child: ChildProcess): void {
-  ownPids.add(child.pid);
-  child.on("exit", () => setTimeout(() => ownPids.delete(child.pid), rememberedMs).unref());
+  // The timer holds the number alone: the child would keep all of its output alive.
+  const { pid } = child;
+  ownPids.add(pid);
+  child.on("exit", () => setTimeout(() => ownPids.delete(pid), rememberedMs).unref());
 }
 
 /** Runs a program to its end. Only a failure to start it throws. */

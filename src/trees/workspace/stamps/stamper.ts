@@ -104,6 +104,10 @@ export class Stamper {
     await active?.scanner.close();
   }
 
+  async releaseIfIdle(id: WorktreeId): Promise<void> {
+    if (this.#active.get(id)?.pending === 0) await this.release(id);
+  }
+
   async close(): Promise<void> {
     const ids = [...this.#active.keys()];
     await Promise.all(ids.map((id) => this.release(id)));
@@ -136,7 +140,7 @@ export class Stamper {
     const abort = new AbortController();
     const isSecret = (file: string) => Object.hasOwn(active.copies, file);
     const scanner = new Scanner(path, { ...this.deps, largeFiles: this.#largeFiles, isSecret, signal: abort.signal });
-    const idle = setTimeout(() => active.pending === 0 && this.release(id), idleMs).unref();
+    const idle = setTimeout(() => this.releaseIfIdle(id), idleMs).unref();
     const active: Active = { scanner, copies, abort, idle, pending: 0, overdue: 0 };
     this.#active.set(id, active);
     return active;
