@@ -10,7 +10,12 @@ type Failed = { slug: string; provider: string; env: Environment };
 function anotherProvider(core: Core, { provider, env }: Failed): string | undefined {
   const around = { home: core.home, settings: core.settings(), env };
   const names = providerNames(around.settings).filter((name) => name !== provider && name !== shellProvider);
-  return names.find((name) => providerState(name, around).ready) ?? names[0];
+  try {
+    return names.find((name) => providerState(name, around).ready) ?? names[0];
+  } catch {
+    // A provider's files may go while they are looked at, and a hint must not keep the turn from ending.
+    return "PROVIDER";
+  }
 }
 
 function hintFor(core: Core, kind: Failure["kind"], failed: Failed): string | undefined {
