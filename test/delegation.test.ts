@@ -7,9 +7,7 @@ import { eventually } from "./support/sandbox.ts";
 
 const slow = { timeout: 240_000 };
 
-test("Claude delegates to Codex and to Claude, is woken by their results and adopts both", {
-  ...slow,
-}, async () => {
+test("Claude delegates to Codex and to Claude, is woken by their results and adopts both", slow, async () => {
   const { box, model } = await sandboxWithProviders();
   const { bridge } = tools.claude;
   const job = (provider, file) => {

@@ -62,7 +62,7 @@ async function send(core: Core, notification: Notification): Promise<void> {
   const [name, ...args] = own ?? desktopCommand({ ...notification, text: notification.text.replace(/\p{Cc}/gu, " ") });
   if (!name) return;
   const env = await core.environments.of({}, notification.session);
-  const [program] = findOnPath(name, env);
+  const program = findOnPath(name, env);
   const warn = (problem: string) => own && core.log.warn({ program: name, problem }, "bridge: notify failed");
   if (!program) return void warn("not found");
   await new Promise<void>((resolve) => {

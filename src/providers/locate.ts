@@ -20,14 +20,14 @@ export function installFolder(home: string, name: string): string {
 }
 
 /** Relative folders on PATH are left out: they would be looked up in the agent's own worktree. */
-export function findOnPath(program: string, env: Environment): string[] {
+export function findOnPath(program: string, env: Environment): string | undefined {
   const folders = (env.PATH ?? "").split(delimiter).filter(isAbsolute);
-  return (isAbsolute(program) ? [program] : folders.map((folder) => join(folder, program))).filter(isExecutable);
+  return (isAbsolute(program) ? [program] : folders.map((folder) => join(folder, program))).find(isExecutable);
 }
 
 function findBuiltIn(name: string, entry: CatalogEntry, around: Surroundings): string[] {
   const installed = join(installFolder(around.home, name), "node_modules", entry.entry);
-  const [found] = existsSync(installed) ? [installed] : findOnPath(entry.program, around.env);
+  const found = existsSync(installed) ? installed : findOnPath(entry.program, around.env);
   if (!found) {
     throw new BridgeError("provider_missing", `${name} is not installed.`, `Run \`bridge providers install ${name}\`.`);
   }
@@ -51,7 +51,7 @@ export function locateProvider(name: string, around: Surroundings): Launch {
     return { ...launch, command: [...program, ...entry.args], login: [...program, ...entry.loginArgs] };
   }
   const [program = "", ...args] = own?.command ?? [];
-  const [found] = findOnPath(program, { ...around.env, ...launch.env });
+  const found = findOnPath(program, { ...around.env, ...launch.env });
   if (found) return { ...launch, command: [found, ...args], login: null };
   throw new BridgeError(
     "refused",
